@@ -1,0 +1,1 @@
+"""Schemas, settings, tables and the job queue."""

@@ -1,0 +1,70 @@
+"""Scene files: a simulated part, its light and the camera. Lengths in mm, angles in degrees."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from pegwise.core.errors import BadInput
+
+MAX_SCENE_BYTES = 64_000
+
+Shape = Literal["round", "square", "hexagon", "d", "triangle"]
+Colour = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+
+class PartSpec(_Section):
+    shape: Shape = "round"
+    size_mm: float = Field(10.0, ge=2, le=30, description="Diameter, width across flats, or longest side")
+    clearance_mm: float = Field(0.3, ge=0.02, le=4, description="Twice the gap around a centred peg")
+    depth_mm: float = Field(10.0, ge=2, le=40, description="Depth below the mouth that counts as seated")
+    peg_color: Colour = "#9a9aa0"
+    surface: str = Field("#ebebeb", min_length=1, max_length=4096, description="A colour, or a photo")
+    surface_mm: float = Field(120.0, ge=10, le=2000, description="Width that the photo covers")
+    gloss: float = Field(0.2, ge=0, le=1, description="Specular strength")
+    hole_shade: float = Field(0.4, ge=0, le=2, description="The wall's share of the surface's mean colour")
+
+    @property
+    def photo(self) -> Path | None:
+        return None if self.surface.startswith("#") else Path(self.surface)
+
+
+class LightingSpec(_Section):
+    name: Name = "overhead"
+    azimuth_deg: float = Field(0.0, ge=-360, le=360, description="0 is the camera's side")
+    elevation_deg: float = Field(70.0, ge=5, le=90)
+    intensity: float = Field(0.7, ge=0, le=3, description="Diffuse light, which casts shadows")
+    ambient: float = Field(0.3, ge=0, le=2)
+    color: Colour = "#ffffff"
+
+
+class CameraSpec(_Section):
+    tilt_deg: float = Field(45.0, ge=15, le=70, description="From the peg's axis")
+    roll_deg: float = Field(0.0, ge=-180, le=180)
+    gain: float = Field(1.0, gt=0, le=16, description="Applied before noise and clipping")
+    noise: float = Field(2.0, ge=0, le=50, description="Standard deviation, grey levels")
+    latency_ms: float = Field(40.0, ge=0, le=300)
+
+
+class StartSpec(_Section):
+    """Each value bounds a uniform draw, except the height."""
+
+    offset_mm: float = Field(5.0, ge=0, le=25, description="In x and in y")
+    height_mm: float = Field(3.0, ge=0.5, le=100, description="Tip above the hole's mouth")
+    yaw_deg: float = Field(0.0, ge=0, le=180)
+    tilt_deg: float = Field(0.0, ge=0, le=10)
+    grasp_mm: float = Field(0.1, ge=0, le=3, description="Shift of the peg in the fingers")
+
+
+class Scene(_Section):
+    name: Name
+    part: PartSpec = PartSpec()
+    lighting: LightingSpec = LightingSpec()
+    camera: CameraSpec = CameraSpec()
+    start: StartSpec = StartSpec()

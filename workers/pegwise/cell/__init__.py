@@ -1,0 +1,1 @@
+"""What every cell shares: device interfaces, force control, the guard and recording."""

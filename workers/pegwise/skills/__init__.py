@@ -1,0 +1,1 @@
+"""Ways to insert a peg, on any cell."""

@@ -1,0 +1,1 @@
+"""The seam skill: a wrist camera and force, for the last millimetres."""
