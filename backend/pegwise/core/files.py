@@ -1,0 +1,32 @@
+"""Files that survive a crash or a power cut whole, or not at all."""
+
+import hashlib
+import os
+from pathlib import Path
+from uuid import uuid4
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def move_durably(source: Path, target: Path) -> None:
+    """Rename within one file system, and return once both the bytes and the new name are on disk."""
+    with source.open("r+b") as file:
+        os.fsync(file.fileno())
+    source.replace(target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def write_durably(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.write_bytes(content)
+        move_durably(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

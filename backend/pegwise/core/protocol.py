@@ -1,0 +1,110 @@
+"""What workers and the server say to each other, over HTTP and over the worker's socket."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from pegwise.core.jobs import JobRequest
+from pegwise.core.results import Failure, TeachReport
+from pegwise.core.scene import Scene
+
+LIVE_VERSION = 1
+
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,119}$")]
+Purpose = Literal["proof", "production"]
+TrialFailure = Literal[Failure, "fault", "stopped"]
+"""Beyond a skill's own failures: the guard halted the cell, or the trial was stopped from outside."""
+
+
+class Halt(BaseModel):
+    cause: Literal["stop", "fault", "crash"]
+    reason: str
+    since: datetime
+
+
+class CellStatus(BaseModel):
+    """A cell worker sends this when it connects, whenever it changes, and in answer to a command."""
+
+    stream: Literal["status"] = "status"
+    halt: Halt | None
+    answers: str | None = Field(default=None, description="The id of the command that this answers")
+
+
+class Command(BaseModel):
+    id: str
+    action: Literal["stop", "reset"]
+    reason: str = ""
+
+
+class Assignment(BaseModel):
+    """All that a worker needs for a job that it has claimed. Files are named by their hashes."""
+
+    job_id: UUID
+    attempt: int
+    request: JobRequest
+    seed: int
+    scene: Scene | None = None
+    photo: Sha256 | None = None
+    recipe_id: UUID | None = Field(default=None, description="To run, or for Teach to start from")
+    recipe: Sha256 | None = None
+    weights: dict[FileName, Sha256] = {}
+
+
+class LogEntry(BaseModel):
+    id: UUID
+    time: datetime
+    text: str
+
+
+class CurvePoint(BaseModel):
+    name: str = Field(max_length=120)
+    step: int
+    value: float = Field(allow_inf_nan=False)
+
+
+class JobUpdate(BaseModel):
+    attempt: int
+    stage: str
+    fraction: float = Field(ge=0, le=1)
+    time_left_s: float | None
+    log: list[LogEntry]
+    points: list[CurvePoint]
+
+
+class JobEnd(BaseModel):
+    state: Literal["succeeded", "failed", "cancelled", "stopped", "interrupted"]
+    message: str
+    update: JobUpdate
+
+
+class NewFile(BaseModel):
+    name: FileName
+    sha256: Sha256
+
+
+class NewRecipe(BaseModel):
+    id: UUID
+    parent_id: UUID | None
+    sha256: Sha256
+    card: dict[str, Any]
+    report: TeachReport
+
+
+class TrialFigures(BaseModel):
+    success: bool = Field(description="The simulator's verdict where there is one, else the skill's")
+    claimed: bool = Field(description="The skill reported the peg seated")
+    failure: TrialFailure | None
+    cycle_s: float
+    peak_force_n: float
+    depth_mm: float | None = Field(description="Tip below the hole's mouth at the end")
+    start_offset_mm: tuple[float, float] | None = Field(description="Start less hole, base x and y")
+
+
+class NewTrial(TrialFigures):
+    id: UUID
+    number: int
+    started_at: datetime
+    recording: Sha256 | None

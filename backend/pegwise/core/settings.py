@@ -1,0 +1,68 @@
+"""Where an installation keeps its data, and how its server and workers are reached."""
+
+import ipaddress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+MIN_FREE_BYTES = 500_000_000
+"""With less disk than this no job or trial starts, so that the one under way can still be stored."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @property
+    def database(self) -> Path:
+        return self.root / "pegwise.db"
+
+    @property
+    def database_url(self) -> str:
+        return f"sqlite:///{self.database}"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def address(self) -> Path:
+        """Holds the URL under which the console was last served."""
+        return self.root / "address"
+
+    def worker(self, name: str) -> Path:
+        return self.root / "workers" / name
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    data: DataFolder
+    port: int = 8000
+    tls: bool = False
+    names: tuple[str, ...] = LOOPBACK_NAMES
+    """Host names that requests may carry. Links use the first."""
+    awaited_workers: tuple[str, ...] = ()
+    """The server is not ready until each of these has connected."""
+
+    def url(self, name: str | None = None) -> str:
+        host = name or self.names[0]
+        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+
+class WorkerSettings(BaseModel):
+    name: str
+    cell_id: str | None  # None for a compute worker
+    folder: Path
+    server_url: str
+    token: str
+    queue_url: str
+    certificate: Path | None = None  # the one certificate to trust

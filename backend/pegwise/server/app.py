@@ -1,0 +1,96 @@
+"""The web application. It expects a database that `pegwise.migrations` has brought up to date."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from pegwise.core.database import Database
+from pegwise.core.queue import JobQueue
+from pegwise.core.settings import DataFolder, ServerSettings
+from pegwise.core.tables import CellRow
+from pegwise.server import lightings, parts, recipes, results
+from pegwise.server.artifacts import ArtifactStore
+from pegwise.server.auth import routes as access
+from pegwise.server.auth.gate import Gate
+from pegwise.server.cells import routes as cells
+from pegwise.server.cells.hub import CellLink, Hub
+from pegwise.server.context import Server, Services
+from pegwise.server.jobs import routes as jobs
+from pegwise.server.jobs.store import cancel_queued_motion
+from pegwise.server.problems import Problem, Refusal, explain_errors
+from pegwise.server.workers import claim, hand_in, link
+
+CONSOLE = Path(__file__).parent / "static"
+
+status = APIRouter(tags=["status"])
+
+
+class Health(BaseModel):
+    version: str
+
+
+@status.get("/health", openapi_extra={"security": []})
+async def get_health(server: Server) -> Health:
+    """200 once the server and its own workers are ready, and 503 before."""
+    if not server.hub.seen_workers.issuperset(server.settings.awaited_workers):
+        raise Refusal(503, "The workers are starting.")
+    return Health(version=version("pegwise"))
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+        return schema
+
+
+def create_app(settings: ServerSettings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
+        database, hub = Database(settings.data.database_url), Hub()
+        with database.write() as session:
+            for cell_id in session.scalars(select(CellRow.id)).all():
+                hub.cells[cell_id] = CellLink()
+                cancel_queued_motion(session, cell_id, "The server ended before the job started.")
+        queue = JobQueue(settings.data.database_url)
+        yield {"services": Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)}
+        queue.close()
+        database.engine.dispose()
+
+    app = _Api(
+        title="Pegwise",
+        version="1",
+        lifespan=lifespan,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both pages load scripts from the internet
+        redoc_url=None,
+        telemetry={"auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Problem, "description": "Refused"}},
+    )
+    app.add_middleware(Gate)
+    explain_errors(app)
+    for router in (status, *(f.router for f in (access, cells, parts, lightings, jobs, recipes, results))):
+        app.include_router(router, prefix="/api")
+    for feature in (link, claim, hand_in):
+        app.include_router(feature.router, prefix="/api/worker", include_in_schema=False)
+    if CONSOLE.is_dir():
+        app.frontend("/", directory=CONSOLE)
+    return app
+
+
+def schema_text() -> str:
+    """The OpenAPI schema, as `frontend/openapi.json` holds it."""
+    return json.dumps(create_app(ServerSettings(DataFolder(Path()))).openapi(), indent=1) + "\n"
+
+
+if __name__ == "__main__":
+    print(schema_text(), end="")

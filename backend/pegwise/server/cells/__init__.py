@@ -1,0 +1,1 @@
+"""Cells: their state, Stop and Reset, and the live view."""

@@ -1,0 +1,83 @@
+"""A cell's state and the actions that it allows. Routes enforce the same answers that screens show."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from pegwise.core.protocol import Halt
+from pegwise.core.tables import CellRow
+from pegwise.server.cells.hub import Hub
+from pegwise.server.jobs.schemas import Job, show_job
+from pegwise.server.jobs.store import active_jobs
+from pegwise.server.recipes import recipe_in_use
+
+CellState = Literal["offline", "idle", "starting", "running", "stopping", "halted"]
+OFFLINE = "The cell's worker is not connected. Wait for it, or check the server's terminal."
+
+
+class Action(BaseModel):
+    allowed: bool
+    reason: str | None = Field(description="Why not")
+
+
+class Actions(BaseModel):
+    teach: Action
+    run: Action
+    stop: Action
+    reset: Action
+
+
+class Cell(BaseModel):
+    id: str
+    name: str
+    simulated: bool
+    online: bool
+    state: CellState
+    halt: Halt | None
+    job: Job | None = Field(description="The job that has the cell")
+    actions: Actions
+
+
+def _unless(reason: str | None) -> Action:
+    return Action(allowed=reason is None, reason=reason)
+
+
+def describe_cell(
+    session: Session, hub: Hub, cell: CellRow, part_id: int | None = None, lighting_id: int | None = None
+) -> Cell:
+    link = hub.cells[cell.id]
+    online, halt = link.socket is not None, link.halt
+    job = next(iter(active_jobs(session, cell.id)), None)
+    state: CellState
+    no_motion: str | None
+    no_reset: str | None = "The cell is not halted."
+    if not online:
+        state, no_motion, no_reset = "offline", OFFLINE, OFFLINE
+    elif halt is not None:
+        no_motion = "The cell is halted. Check it, then press Reset."
+        stopping = job is not None or link.owed_stop is not None
+        state, no_reset = ("stopping", "The cell is still stopping.") if stopping else ("halted", None)
+    elif job is not None:
+        state = "starting" if job.state == "queued" else "running"
+        no_motion = f"The cell is busy with job {job.number}. Wait for it, or cancel it."
+    else:
+        state, no_motion = "idle", None
+    untaught = None
+    if part_id and lighting_id and recipe_in_use(session, cell.id, part_id, lighting_id) is None:
+        untaught = "This part has no recipe for this lighting. Teach it first."
+    return Cell(
+        id=cell.id,
+        name=cell.name,
+        simulated=cell.simulated,
+        online=online,
+        state=state,
+        halt=halt,
+        job=None if job is None else show_job(job),
+        actions=Actions(
+            teach=_unless(no_motion),
+            run=_unless(no_motion or untaught),
+            stop=_unless(None),
+            reset=_unless(no_reset),
+        ),
+    )

@@ -1,0 +1,53 @@
+"""What parts and lightings share: a name that is theirs alone, and a lock once results rest on them."""
+
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator
+from sqlalchemy import select, union
+from sqlalchemy.orm import Session
+
+from pegwise.core import scene
+from pegwise.core.jobs import ACTIVE
+from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow
+from pegwise.server.problems import Refusal
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case, spacing or Unicode form look like one name, and count as one."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+
+
+def _readable(name: str) -> str:
+    if not name_key(name) or any(unicodedata.category(c) == "Cc" for c in name):
+        raise ValueError("Should be one line of visible text")
+    return name
+
+
+Name = Annotated[scene.Name, AfterValidator(_readable)]
+
+
+def _noun(row: PartRow | LightingRow) -> str:
+    return "part" if isinstance(row, PartRow) else "lighting"
+
+
+def set_name(session: Session, row: PartRow | LightingRow, name: str) -> None:
+    taken = session.execute(select(type(row).id, type(row).name).filter_by(name_key=name_key(name))).first()
+    if taken is not None and taken.id != row.id:
+        raise Refusal(
+            409, f'There is already a {_noun(row)} named "{taken.name}". Pick another name.', "name"
+        )
+    row.name, row.name_key = name, name_key(name)
+
+
+def locked_ids(session: Session, column: str) -> set[int]:
+    """The parts or lightings that a recipe or an unfinished job rests on. Every trial has a recipe."""
+    busy = select(getattr(JobRow, column)).where(JobRow.state.in_(ACTIVE))
+    return set(session.scalars(union(select(getattr(RecipeRow, column)), busy)))
+
+
+def require_unlocked(session: Session, row: PartRow | LightingRow) -> None:
+    noun = _noun(row)
+    if row.id in locked_ids(session, f"{noun}_id"):
+        raise Refusal(409, f'"{row.name}" has results or a job under way, so it stays. Add a new {noun}.')

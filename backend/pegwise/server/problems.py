@@ -1,0 +1,78 @@
+"""Every refusal has one shape: a sentence for a person, and the fields at fault."""
+
+from typing import Any, TypeVar
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from pegwise.core.errors import BadInput
+
+Row = TypeVar("Row")
+MAX_FIELDS_NAMED = 10
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, and what to do")
+    fields: dict[str, str] = Field(default={}, description="Messages by dotted path, such as spec.size_mm")
+
+
+class Refusal(HTTPException):
+    def __init__(self, status: int, detail: str, field: str | None = None) -> None:
+        super().__init__(status, detail)
+        self.fields = {field: detail} if field else {}
+
+
+def problem(status: int, detail: str, fields: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse(Problem(detail=detail, fields=fields or {}).model_dump(), status)
+
+
+def find(session: Session, table: type[Row], key: object, noun: str) -> Row:
+    row = session.get(table, key)
+    if row is None:
+        raise Refusal(404, f"There is no {noun} {key}.")
+    return row
+
+
+def _explain(error: dict[str, Any]) -> tuple[str, str]:
+    if error["type"] == "json_invalid":
+        return "body", "Should be valid JSON"
+    place = list(error["loc"][1:])
+    if len(place) > 1 and place[0] in ("teach", "run", "train"):  # a union's tag is not a field
+        place.pop(0)
+    path = ".".join(map(str, place)) or "body"
+    message: str = error["msg"]
+    if error["type"] == "extra_forbidden":
+        message = "Not a known key"
+    elif error["type"] == "string_too_short":
+        message = "Should not be empty"
+    elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"].startswith("^#"):
+        message = "Should be a colour such as #ebebeb"
+    elif error["type"].startswith("union_tag"):
+        path, message = "kind", "Should be teach, run or train"
+    message = message.removeprefix("Value error, ").replace("Input should", "Should")
+    return path[:200].encode(errors="replace").decode(), message
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        fields = dict(map(_explain, error.errors()[:MAX_FIELDS_NAMED]))
+        return problem(422, " ".join(f"{path}: {message}." for path, message in fields.items()), fields)
+
+    @app.exception_handler(BadInput)
+    async def bad_input(_: Request, error: BadInput) -> JSONResponse:
+        return problem(422, str(error))
+
+    @app.exception_handler(AnyHTTPException)
+    async def refused(_: Request, error: AnyHTTPException) -> JSONResponse:
+        response = problem(error.status_code, error.detail, getattr(error, "fields", None))
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def broken(_: Request, error: Exception) -> JSONResponse:
+        return problem(500, "The server met an error. Its terminal shows the cause.")

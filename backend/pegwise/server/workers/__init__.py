@@ -1,0 +1,1 @@
+"""The API through which workers claim jobs and hand in results."""

@@ -1,0 +1,88 @@
+"""Claiming a job: the one step from queued to running, without which nothing moves."""
+
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import TypeAdapter
+from sqlalchemy.orm import Session
+
+from pegwise.core.jobs import JobRequest, RunRequest, TeachRequest, TrainRequest
+from pegwise.core.protocol import Assignment
+from pegwise.core.scene import LightingSpec, PartSpec, Scene
+from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow, now
+from pegwise.server.context import Server, Services, Worker
+from pegwise.server.jobs.store import active_jobs, end_job, find_job
+from pegwise.server.problems import Refusal
+from pegwise.server.recipes import starting_point
+
+MAX_ATTEMPTS = 20
+_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+router = APIRouter()
+
+
+@router.post("/jobs/{job_id}/claim")
+def claim_job(server: Server, worker: Worker, job_id: UUID) -> Assignment | None:
+    """Null means that the job must not run. Only a compute job can be claimed a second time."""
+    with server.database.write() as session:
+        job = find_job(session, job_id)
+        if job.cell_id != worker.cell_id:
+            raise Refusal(403, "This job is for another worker.")
+        _end_if_unfit(server, session, job)
+        assignment = None
+        if job.state == "queued" or (job.state == "running" and job.cell_id is None):
+            job.state, job.stage, job.worker_name = "running", "Starting", worker.name
+            job.started_at = job.started_at or now()
+            job.attempt += 1
+            assignment = _assign(session, job)
+    server.hub.announce_change()
+    return assignment
+
+
+def _end_if_unfit(server: Services, session: Session, job: JobRow) -> None:
+    if job.cell_id is not None:
+        link = server.hub.cells[job.cell_id]
+        if job.state == "queued" and (link.socket is None or link.halt is not None):
+            end_job(session, job, "cancelled", "The cell was halted or offline when the job was to start.")
+    elif job.cancel_requested:
+        end_job(session, job, "cancelled", "Cancelled.")
+    elif job.attempt >= MAX_ATTEMPTS:
+        end_job(session, job, "failed", f"Its worker ended {MAX_ATTEMPTS} times. Check the machine's memory.")
+
+
+def _assign(session: Session, job: JobRow) -> Assignment:
+    request = _REQUEST.validate_python(job.request)
+    assignment = Assignment(job_id=job.id, attempt=job.attempt, request=request, seed=job.seed)
+    if isinstance(request, TrainRequest):
+        return assignment
+    part = session.get_one(PartRow, request.part_id)
+    lighting = session.get_one(LightingRow, request.lighting_id)
+    assignment.photo = part.photo_id
+    assignment.scene = Scene(
+        name=part.name, part=PartSpec(**part.spec), lighting=LightingSpec(name=lighting.name, **lighting.spec)
+    )
+    if isinstance(request, RunRequest):
+        assignment.recipe_id = job.recipe_id
+    elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
+        # No starting point here: its tuned encoder would take the place of the chosen one.
+        assignment.weights = {
+            file.name: file.sha256 for file in find_job(session, request.weights_job_id).files
+        }
+    else:
+        assignment.recipe_id = starting_point(session, request.cell_id, part.id, lighting.id, request.method)
+    if assignment.recipe_id is not None:
+        assignment.recipe = session.get_one(RecipeRow, assignment.recipe_id).sha256
+    return assignment
+
+
+@router.post("/idle", status_code=204)
+def report_idle(server: Server, worker: Worker) -> None:
+    """A cell's worker has no job and has handed in all that it had, so whatever still runs was cut short."""
+    if worker.cell_id is None:
+        raise Refusal(403, "Only a cell's worker reports this.")
+    with server.database.write() as session:
+        for job in active_jobs(session, worker.cell_id):
+            if job.state == "running":
+                message = "The cell's worker ended during this job. Check the cell, then start a new job."
+                end_job(session, job, "interrupted", message)
+    server.hub.announce_change()

@@ -1,0 +1,125 @@
+"""Progress, files and results from workers. Any of these may arrive twice, and then changes nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
+
+from pegwise.core.files import sha256_of
+from pegwise.core.protocol import JobEnd, JobUpdate, NewFile, NewRecipe, NewTrial, Sha256
+from pegwise.core.tables import JobFileRow, JobLogRow, JobPointRow, JobRow, RecipeRow, TrialRow, WorkerRow
+from pegwise.server.context import Server, Services, Worker
+from pegwise.server.jobs.store import end_job, find_job
+from pegwise.server.problems import Refusal, find
+from pegwise.server.recipes import SKILL
+
+router = APIRouter()
+
+
+@contextmanager
+def _own_job(server: Services, worker: WorkerRow, job_id: UUID) -> Iterator[tuple[Session, JobRow]]:
+    with server.database.write() as session:
+        job = find_job(session, job_id)
+        if job.worker_name != worker.name:
+            raise Refusal(403, "This worker has not claimed that job.")
+        yield session, job
+
+
+@router.put("/artifacts/{sha256}", status_code=204)
+async def upload_artifact(server: Server, request: Request, sha256: Sha256) -> None:
+    async with server.artifacts.receive(request) as upload:
+        if await run_in_threadpool(sha256_of, upload) != sha256:
+            raise Refusal(422, "The file does not match its hash.")
+        await run_in_threadpool(server.artifacts.keep, upload, sha256)
+
+
+@router.get("/artifacts/{sha256}")
+def download_artifact(server: Server, sha256: Sha256) -> FileResponse:
+    return server.artifacts.download(sha256, sha256)
+
+
+def _apply(session: Session, job: JobRow, update: JobUpdate) -> bool:
+    """Store an update, unless the job has ended or passed to a later attempt."""
+    if job.state != "running" or update.attempt != job.attempt:
+        return False
+    job.stage, job.fraction, job.time_left_s = update.stage, update.fraction, update.time_left_s
+    known = set(session.scalars(select(JobLogRow.id).where(JobLogRow.id.in_([e.id for e in update.log]))))
+    session.add_all(JobLogRow(job_id=job.id, **e.model_dump()) for e in update.log if e.id not in known)
+    for point in update.points:
+        session.merge(JobPointRow(job_id=job.id, **point.model_dump()))
+    return True
+
+
+@router.post("/jobs/{job_id}/progress")
+def report_progress(server: Server, worker: Worker, job_id: UUID, update: JobUpdate) -> bool:
+    """Answers whether the job should go on."""
+    with _own_job(server, worker, job_id) as (session, job):
+        return _apply(session, job, update) and not job.cancel_requested
+
+
+@router.post("/jobs/{job_id}/files", status_code=204)
+def add_file(server: Server, worker: Worker, job_id: UUID, file: NewFile) -> None:
+    size = server.artifacts.existing(file.sha256).stat().st_size
+    with _own_job(server, worker, job_id) as (session, job):
+        if job.state == "running" or session.get(JobFileRow, (job.id, file.name)) is None:
+            session.merge(JobFileRow(job_id=job.id, name=file.name, sha256=file.sha256, size=size))
+
+
+@router.post("/jobs/{job_id}/recipe", status_code=204)
+def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) -> None:
+    server.artifacts.existing(recipe.sha256)
+    with _own_job(server, worker, job_id) as (session, job):
+        if job.recipe_id == recipe.id:
+            return
+        if job.kind != "teach" or job.recipe_id is not None:
+            raise Refusal(409, "Only a teach job makes a recipe, and only one.")
+        place = {
+            "cell_id": job.cell_id,
+            "part_id": job.part_id,
+            "lighting_id": job.lighting_id,
+            "skill": SKILL,
+        }
+        last = session.scalar(select(func.max(RecipeRow.version)).filter_by(**place)) or 0
+        status = "proving" if job.state == "running" else "unproven"
+        made = {"job_id": job.id, "method": job.request["method"], "version": last + 1, "status": status}
+        session.add(RecipeRow(**place, **made, **recipe.model_dump()))
+        job.recipe_id = recipe.id
+    server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/trials", status_code=204)
+def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> None:
+    if trial.recording is not None:
+        server.artifacts.existing(trial.recording)
+    with _own_job(server, worker, job_id) as (session, job):
+        if session.scalar(select(TrialRow.serial).filter_by(id=trial.id)) is not None:
+            return
+        recipe = find(session, RecipeRow, job.recipe_id, "recipe")
+        session.add(
+            TrialRow(
+                job_id=job.id,
+                purpose="proof" if job.kind == "teach" else "production",
+                cell_id=recipe.cell_id,
+                simulated=recipe.cell.simulated,
+                part_id=recipe.part_id,
+                lighting_id=recipe.lighting_id,
+                recipe_id=recipe.id,
+                **trial.model_dump(),
+            )
+        )
+        job.trials += trial.failure != "stopped"
+        job.successes += trial.success
+    server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/end", status_code=204)
+def report_end(server: Server, worker: Worker, job_id: UUID, end: JobEnd) -> None:
+    with _own_job(server, worker, job_id) as (session, job):
+        if _apply(session, job, end.update):
+            end_job(session, job, end.state, end.message)
+    server.hub.announce_change()
