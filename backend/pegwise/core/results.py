@@ -12,7 +12,7 @@ ADVICE: dict[Failure, str] = {
     "not_found": "The hole was not found in time. Check that the part and lighting match the recipe.",
     "blocked": "The peg entered but stopped short. Clear the hole, then try again.",
     "overload": "The contact force passed its limit. Check the peg and the part for damage.",
-    "not_seated": "The peg was reported seated but is not. Check the grip, then teach the part again.",
+    "not_seated": "The peg is not where a seated one would be. Check the peg, the grip and the part.",
 }
 
 

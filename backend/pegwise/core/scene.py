@@ -1,17 +1,20 @@
 """Scene files: a simulated part, its light and the camera. Lengths in mm, angles in degrees."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
 from pegwise.core.errors import BadInput
+from pegwise.core.photos import read_photo
 
 MAX_SCENE_BYTES = 64_000
 
 Shape = Literal["round", "square", "hexagon", "d", "triangle"]
-Colour = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")]
+_COLOUR = r"^#[0-9a-fA-F]{6}$"
+Colour = Annotated[str, StringConstraints(pattern=_COLOUR)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
 
 
@@ -29,6 +32,13 @@ class PartSpec(_Section):
     surface_mm: float = Field(120.0, ge=10, le=2000, description="Width that the photo covers")
     gloss: float = Field(0.2, ge=0, le=1, description="Specular strength")
     hole_shade: float = Field(0.4, ge=0, le=2, description="The wall's share of the surface's mean colour")
+
+    @field_validator("surface")
+    @classmethod
+    def _whole_colour(cls, surface: str) -> str:
+        if surface.startswith("#") and not re.fullmatch(_COLOUR, surface):
+            raise ValueError("a colour is written as #rrggbb")
+        return surface
 
     @property
     def photo(self) -> Path | None:
@@ -68,3 +78,46 @@ class Scene(_Section):
     lighting: LightingSpec = LightingSpec()
     camera: CameraSpec = CameraSpec()
     start: StartSpec = StartSpec()
+
+
+def load_scene(path: Path) -> Scene:
+    """Read and check a scene file. A surface photo comes back as an absolute path."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_SCENE_BYTES + 1)
+        if len(raw) > MAX_SCENE_BYTES:
+            raise BadInput(f"{path}: a scene file holds at most {MAX_SCENE_BYTES:,} bytes")
+        scene = Scene.model_validate(tomllib.loads(raw.decode("utf-8-sig")))
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: this is not UTF-8 text. Save the scene as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path}: this is not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise BadInput(f"{path}: {_explain(error)}") from error
+    if scene.part.photo is None:
+        return scene
+    photo = path.parent.absolute() / scene.part.photo
+    try:
+        read_photo(photo, f"{path}: part.surface: {scene.part.surface}")
+    except ValueError as error:
+        raise BadInput(f"{path}: part.surface: {error}") from error
+    return scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+
+
+def _explain(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            section = Scene.model_fields[str(problem["loc"][0])].default if len(problem["loc"]) > 1 else None
+            known = (Scene if section is None else type(section)).model_fields
+            problems.append(f"{key} is not a known key (use {', '.join(known)})")
+        elif problem["type"] == "missing":
+            problems.append(f"{key} is missing")
+        elif problem["type"] == "string_pattern_mismatch":
+            problems.append(f"{key} = {problem['input']!r}: a colour is written as #rrggbb")
+        else:
+            problems.append(f"{key} = {problem['input']!r}: {problem['msg']}")
+    return "; ".join(problems)

@@ -1,8 +1,9 @@
 """What a cell publishes. A sink gets these from the control and render threads, and must never block."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,10 @@ class ImageMessage:
     time_s: float  # the cell's clock
     wall_s: float  # Unix time at which the pictured state held
     pixels: NDArray[np.uint8]  # (h, w, 3) RGB, or (h, w) grey
+
+    @classmethod
+    def now(cls, topic: ImageTopic, time_s: float, pixels: NDArray[np.uint8]) -> Self:
+        return cls(topic, time_s, time.time(), pixels)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,114 @@
+"""The default encoder: finds the hole and the peg's tip in a wide seam image.
+
+A small convolutional network marks edges and hole-like pixels. Those marks are matched against the known
+outlines, which gives a heat map of each one's place. The network sees only a few millimetres at a time, so it
+cannot learn one piece's pattern by heart, and one set of weights serves every size and shape.
+
+Places are (x, y) in pixels from the image's centre; y runs down.
+"""
+
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+SIDE = 96
+PADDED = 128
+MARGIN = (PADDED - SIDE) // 2
+TIP_REACH = 10
+"""How far the peg may shift, in pixels."""
+_PATCH = 5
+
+
+class Heat(NamedTuple):
+    """Log-probabilities of whole-pixel shifts. Index (side // 2, side // 2) is no shift."""
+
+    hole: Tensor  # (n, SIDE, SIDE)
+    tip: Tensor  # (n, 2 * TIP_REACH + 1, 2 * TIP_REACH + 1)
+    mouth: Tensor  # (n, SIDE, SIDE) the logit that a pixel shows the inside of the hole
+
+
+class Place(NamedTuple):
+    mean: Tensor  # (n, 2)
+    spread: Tensor  # (n, 2) the expected absolute error, if this is the right peak
+    mass: Tensor  # (n,) the chance that it is
+
+
+def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Module:
+    padding = dilation * (kernel - 1) // 2
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation), nn.LeakyReLU(0.1, True))
+
+
+class Locator(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(_block(4, 16, 4, 2), _block(16, 16))
+        self.down = _block(16, 24, 4, 2)
+        self.context = nn.ModuleList([_block(24, 24, dilation=2), _block(24, 24, dilation=4)])
+        self.up = nn.Conv2d(24, 16, 1)
+        self.marks = nn.Sequential(_block(16, 16), nn.Conv2d(16, 5 * 4, 1), nn.PixelShuffle(2))
+        self.area_weight = nn.Parameter(torch.tensor(0.3))
+        self.refine = nn.Sequential(nn.Linear(_PATCH**2 + 1, 32), nn.SiLU(), nn.Linear(32, 4))
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1):
+                nn.init.kaiming_normal_(layer.weight, 0.1)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @classmethod
+    def of(cls, weights: dict[str, Tensor]) -> Self:
+        locator = cls()
+        locator.load_state_dict(weights)
+        return locator
+
+    def forward(self, image: Tensor, peg: Tensor, outline: Tensor) -> Heat:
+        """`image`: (n, 3, SIDE, SIDE) grey levels. In 0..1: `peg`, (n, PADDED, PADDED), the silhouette as taught,
+        and `outline`, (n, SIDE, SIDE), the hole's mouth as if it lay at the centre."""
+        covered = peg[:, None, MARGIN:-MARGIN, MARGIN:-MARGIN]
+        logs = (image + 5).log()
+        x = torch.cat([1.5 * (logs - logs.mean(dim=(2, 3), keepdim=True)), covered], dim=1)
+        fine = self.fine(x.contiguous(memory_format=torch.channels_last))
+        coarse = self.down(fine)
+        for layer in self.context:
+            coarse = coarse + layer(coarse)
+        marks = self.marks(fine + F.interpolate(self.up(coarse), scale_factor=2.0)).contiguous()
+        mouth = marks[:, 0]
+        padded = F.pad(marks[:, 1:], (1, 1, 1, 1))
+        across, down = padded[:, :2, 1:-1], padded[:, 2:, :, 1:-1]
+        edges = 0.15 * (across[..., 2:] - across[..., :-2] + down[:, :, 2:] - down[:, :, :-2])
+        area = 0.1 * self.area_weight * (mouth / 3).tanh() * (1 - covered[:, 0])
+        evidence = F.pad(torch.stack([edges[:, 0] + area, edges[:, 1]], dim=1), (MARGIN,) * 4)
+        templates = torch.stack([F.pad(outline, (MARGIN,) * 4), peg], dim=1)
+        scores = torch.fft.irfft2(torch.fft.rfft2(evidence) * torch.fft.rfft2(templates).conj())
+        scores = torch.fft.fftshift(scores, dim=(2, 3))
+        near = slice(PADDED // 2 - TIP_REACH, PADDED // 2 + TIP_REACH + 1)
+        hole, tip = scores[:, 0, MARGIN:-MARGIN, MARGIN:-MARGIN], scores[:, 1, near, near]
+        return Heat(_normalised(hole), _normalised(tip), mouth)
+
+    def place(self, heat: Tensor, near: Tensor | None = None) -> Place:
+        """The highest peak, or the highest within a pixel and a half of `near`, to a fraction of a pixel."""
+        count, side = heat.shape[:2]
+        search = heat.detach()
+        if near is not None:
+            search = search.masked_fill(distances_squared(side, near) > 1.5**2, -torch.inf)
+        peak = search.flatten(1).argmax(dim=1)
+        corner = (torch.stack([peak % side, peak // side], dim=1) - _PATCH // 2).clamp(0, side - _PATCH)
+        steps = torch.arange(_PATCH)
+        columns, rows = (corner[:, :, None] + steps).unbind(dim=1)
+        patch = heat[torch.arange(count)[:, None, None], rows[:, :, None], columns[:, None, :]]
+        log_mass = patch.logsumexp(dim=(1, 2))
+        shares = (patch - log_mass[:, None, None]).exp()
+        centre = torch.stack([shares.sum(dim=1), shares.sum(dim=2)], dim=1) @ steps.float()
+        cues = torch.cat([8 * shares.flatten(1), log_mass.clamp(min=-4)[:, None]], dim=1).detach()
+        nudge, log_spread = self.refine(cues).split(2, dim=1)
+        return Place(corner + centre + 0.3 * nudge - side // 2, 0.02 + (log_spread - 1).exp(), log_mass.exp())
+
+
+def _normalised(scores: Tensor) -> Tensor:
+    return scores.flatten(1).log_softmax(dim=1).view_as(scores)
+
+
+def distances_squared(side: int, places: Tensor) -> Tensor:
+    """From each pixel of a heat map to each of (n, 2) places."""
+    across, down = ((torch.arange(side) - side // 2 - places[:, :, None]) ** 2).unbind(dim=1)
+    return across[:, None, :] + down[:, :, None]

@@ -1,0 +1,69 @@
+"""`pegwise part check`: what the trials' own model makes of a part."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from pegwise.cell.interface import Floats
+from pegwise.core.errors import Halted
+from pegwise.core.scene import Scene
+from pegwise.sim.cell import SimCell
+from pegwise.skills.driver import UP, hybrid
+
+_DIRECTIONS = 16
+_PUSH_N, _SPEED_M_S, _PUSH_STEPS = 10.0, 0.005, 16
+_ENTERED_M = 0.0003
+_RESOLUTION_M = 0.000002
+
+
+def _place(cell: SimCell, start_m: Floats) -> None:
+    piece = replace(cell.piece, start_m=start_m, grasp_m=np.zeros(3), grasp_rad=np.zeros(3))
+    cell.place(piece, np.random.default_rng(0))
+
+
+def _clearance_m(cell: SimCell) -> float:
+    """Twice the least gap between a centred peg and the walls that it collides with."""
+    _place(cell, -UP * cell.scene.part.depth_mm / 2000)
+    model, data = cell.physics.model, cell.physics.data
+    walls = [model.geom(f"hole{index}").id for index in range(len(cell.physics.part.hole_pieces) - 1)]
+    return 2 * float(min(mujoco.mj_geomDistance(model, data, model.geom("peg").id, wall, 1.0, None) for wall in walls))
+
+
+def enters(cell: SimCell, offset_m: Floats) -> bool:
+    """Push the peg straight down from just above the surface, through the trials' own controller."""
+    _place(cell, np.append(offset_m, 0.0001))
+    goal = cell.tare().arm.pose[:3] - 0.003 * UP
+    for _ in range(_PUSH_STEPS):
+        try:
+            cell.step([hybrid(goal, np.zeros(3), _SPEED_M_S, -_PUSH_N * UP)])
+        except Halted:
+            return True  # the edge shoves the locked peg toward the hole, which a free one would enter
+        if cell.verdict().depth_m > _ENTERED_M:
+            return True
+    return False
+
+
+def capture_m(cell: SimCell) -> float:
+    """The least offset, over all directions, beyond which the peg stays outside."""
+    angles = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
+    least = cell.scene.part.clearance_mm / 1000 + 0.001
+    for way in np.vstack([cell.physics.part.face_normals, np.column_stack([np.cos(angles), np.sin(angles)])]):
+        if enters(cell, least * way):
+            continue
+        inside, outside = 0.0, least
+        while outside - inside > _RESOLUTION_M:
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if enters(cell, middle * way) else (inside, middle)
+        least = inside
+    return least
+
+
+def check_part(scene: Scene) -> dict[str, str | float]:
+    with SimCell(scene) as cell:
+        cell.physics.lock_grasp()
+        return {
+            "scene": scene.name,
+            "clearance_mm": round(1000 * _clearance_m(cell), 3),
+            "capture_mm": round(1000 * capture_m(cell), 3),
+        }

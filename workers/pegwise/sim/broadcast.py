@@ -1,0 +1,40 @@
+"""Full pictures for people, drawn on a thread of their own so that control never waits for them."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from pegwise.cell.messages import ImageMessage, Sink
+from pegwise.core.scene import CameraSpec
+from pegwise.sim.render import FULL_FRAME, Overview, Snapshot, WristView
+
+_PERIOD_S = 1 / 25
+_OVERVIEW_EVERY = 4
+
+
+class Broadcast:
+    def __init__(self, model: Any, camera: CameraSpec, newest: Callable[[], Snapshot], sink: Sink) -> None:
+        self._closed = threading.Event()
+        self._thread = threading.Thread(
+            target=self._run, args=(model, camera, newest, sink), name="broadcast", daemon=True
+        )
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+
+    def _run(self, model: Any, camera: CameraSpec, newest: Callable[[], Snapshot], sink: Sink) -> None:
+        rng = np.random.default_rng(0)
+        with closing(WristView(model, camera)) as wrist, closing(Overview(model)) as overview:
+            due, count = time.monotonic(), 0
+            while not self._closed.wait(max(0.0, due - time.monotonic())):
+                snapshot, now = newest(), time.time()
+                sink(ImageMessage("wrist", snapshot.time_s, now, wrist.render(snapshot, FULL_FRAME, rng)))
+                if count % _OVERVIEW_EVERY == 0:
+                    sink(ImageMessage("overview", snapshot.time_s, now, overview.render(snapshot)))
+                due, count = max(due + _PERIOD_S, time.monotonic() - _PERIOD_S), count + 1

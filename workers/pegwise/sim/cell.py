@@ -1,0 +1,218 @@
+"""The simulated cell: physics, the shared controller and guard, and a wrist camera with latency."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pegwise.cell.control import command
+from pegwise.cell.interface import (
+    DECISION_S,
+    TICK_S,
+    WRIST,
+    Box,
+    Floats,
+    Limits,
+    Observation,
+    Pixels,
+    Sample,
+    Setpoint,
+    Verdict,
+)
+from pegwise.cell.messages import ArmMessage, Message, Sink
+from pegwise.core.errors import Halted
+from pegwise.core.scene import Scene
+from pegwise.sim.broadcast import Broadcast
+from pegwise.sim.model import FIXTURE_M, TIP_CHECK_M
+from pegwise.sim.physics import DELAY_S, Physics
+from pegwise.sim.piece import Piece, draw_piece
+from pegwise.sim.render import FULL_FRAME, Snapshot, WristView
+
+_FRAME_S = 1 / 30
+_TARE_S = 0.048
+_LIMITS = Limits(
+    workspace_low_m=tuple(FIXTURE_M - (0.06, 0.06, 0.05)), workspace_high_m=tuple(FIXTURE_M + (0.13, 0.06, 0.12))
+)
+
+
+@dataclass(frozen=True, slots=True)
+class SimFrame:
+    time_s: float
+    snapshot: Snapshot
+    cell: "SimCell"
+    bounds: Box = FULL_FRAME
+
+    def crop(self, box: Box) -> Pixels:
+        return self.cell.render(self.snapshot, box)
+
+
+class SimCell:
+    """Create, use and close it on one thread. Only `stop` may be set from another."""
+
+    limits = _LIMITS
+    tip_check_m = TIP_CHECK_M
+
+    def __init__(
+        self,
+        scene: Scene,
+        *,
+        arms: int = 1,
+        sink: Sink | None = None,
+        realtime: bool = False,
+        stop: threading.Event | None = None,
+    ) -> None:
+        self.scene = scene
+        self.exposure = scene.camera.gain
+        self.physics = Physics(scene, arms)
+        self.blind = False
+        """The camera repeats each piece's first frame, with fresh noise and time stamps."""
+        self.render_s = 0.0
+        """Wall time spent drawing for the skill, which a real camera would not cost."""
+        self._sink, self._realtime, self._stop = sink, realtime, stop or threading.Event()
+        self._ticks = 0
+        self._due_s = self._wall_origin_s = 0.0
+        self.load_piece(0)
+        self._broadcast = sink and Broadcast(self.physics.model, scene.camera, lambda: self._newest, sink)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._broadcast:
+            self._broadcast.close()
+        if view := self.__dict__.pop("view", None):
+            view.close()
+
+    @property
+    def time_s(self) -> float:
+        return self._ticks * TICK_S
+
+    @cached_property
+    def view(self) -> WristView:
+        return WristView(self.physics.model, self.scene.camera)
+
+    def render(self, snapshot: Snapshot, box: Box) -> Pixels:
+        began = time.perf_counter()
+        pixels = self.view.render(snapshot, box, self._camera_rng)
+        self.render_s += time.perf_counter() - began
+        return pixels
+
+    def load_piece(self, seed: int | Sequence[int], *, seated: bool = False, blocked: bool = False) -> None:
+        """A new piece, with the peg at a drawn start pose, or seated anywhere within the clearance."""
+        rng = np.random.default_rng(seed)
+        piece, part = draw_piece(self.scene, self.physics.part.plate_radius_m, rng), self.scene.part
+        if seated:
+            angle, reach = rng.uniform(0, 2 * np.pi), np.sqrt(rng.random()) * part.clearance_mm / 2
+            tip_m = np.array([reach * np.cos(angle), reach * np.sin(angle), -part.depth_mm]) / 1000
+            piece = replace(piece, start_m=tip_m - piece.grasp_m, grasp_rad=np.zeros(3))
+        # A seated peg fills its hole, so what blocks it falls in once the peg is out.
+        self.place(piece, rng, blocked=blocked and not seated)
+        self._blocks_later = blocked and seated
+
+    def place(self, piece: Piece, rng: np.random.Generator, *, blocked: bool = False) -> None:
+        sensor_rng, self._camera_rng = rng.spawn(2)
+        self.physics.place(piece, piece.hole_m + piece.start_m, sensor_rng)
+        self.piece, self._blocks_later = piece, False
+        if blocked:
+            self.physics.block()
+        resting = [np.zeros(6)] * len(self.physics.arms)
+        self._samples = self.physics.tick(resting, self.time_s)
+        self._zeros = resting
+        self._halt: str | None = None
+        self._due_s = self._exposed_s = self._delivered_s = self.time_s
+        self._first = self._newest = self.snapshot()
+        self._in_flight: deque[SimFrame] = deque()
+        self._frame: SimFrame | None = None
+        self.begin_trial()
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.time_s, self.physics.data.qpos.copy(), self.piece.hole_m, self.piece.look)
+
+    def begin_trial(self) -> None:
+        self._start_m = self.physics.tip_from_mouth_m()
+        self.physics.peak_force_n = 0.0
+        if self._blocks_later and self._start_m[2] > 0:
+            self.physics.block()
+
+    def verdict(self) -> Verdict:
+        depth_m = -float(self.physics.tip_from_mouth_m()[2])
+        start = (float(self._start_m[0]), float(self._start_m[1]))
+        return Verdict(depth_m, depth_m >= self.scene.part.depth_mm / 1000, self.physics.peak_force_n, start)
+
+    def publish(self, message: Message) -> None:
+        if self._sink:
+            self._sink(message)
+
+    def tare(self) -> Observation:
+        observation = self.step([None] * len(self._samples), _TARE_S)
+        drift = [np.mean([sample.wrench for sample in arm], axis=0) for arm in observation.samples]
+        self._zeros = [zero + mean for zero, mean in zip(self._zeros, drift, strict=True)]
+        samples = [
+            [sample._replace(wrench=sample.wrench - mean) for sample in arm]
+            for arm, mean in zip(observation.samples, drift, strict=True)
+        ]
+        self._samples = [arm[-1] for arm in samples]
+        return replace(observation, samples=samples)
+
+    def step(self, setpoints: Sequence[Setpoint | None], duration_s: float = DECISION_S) -> Observation:
+        began_s, ticks = self.time_s, []
+        self._due_s += duration_s
+        while not ticks or self.time_s < self._due_s - TICK_S / 2:
+            commands = [
+                command(
+                    sample,
+                    setpoint,
+                    self.limits,
+                    setpoint_age_s=self.time_s - began_s,
+                    frame_age_s=self.time_s - self._delivered_s,
+                )
+                for sample, setpoint in zip(self._samples, setpoints, strict=True)
+            ]
+            for _, fault in commands:
+                self._halt = self._halt or fault
+            if self._halt or self._stop.is_set():
+                self._come_to_rest()
+                raise Halted(self._halt or "Stop was pressed.")
+            ticks.append(self._tick([velocity for velocity, _ in commands]))
+        frames = {WRIST: self._frame} if self._frame else {}
+        return Observation(self.time_s, list(zip(*ticks, strict=True)), frames)
+
+    def _come_to_rest(self) -> None:
+        for _ in range(round(DELAY_S / TICK_S) + 1):
+            self._tick([np.zeros(6)] * len(self._samples))
+        self._due_s = self.time_s
+
+    def _tick(self, velocities: Sequence[Floats]) -> list[Sample]:
+        self._ticks += 1
+        now_s = self.time_s
+        if self._realtime:
+            self._keep_pace()
+        self._samples = self.physics.tick(velocities, now_s)
+        for sample, zero in zip(self._samples, self._zeros, strict=True):
+            np.subtract(sample.wrench, zero, out=sample.wrench)
+        if now_s >= self._exposed_s:
+            self._exposed_s += _FRAME_S
+            seen = self._first if self.blind else self.snapshot()
+            self._in_flight.append(SimFrame(now_s + self.scene.camera.latency_ms / 1000, seen, self))
+        while self._in_flight and self._in_flight[0].time_s <= now_s + 1e-9:
+            self._frame, self._delivered_s = self._in_flight.popleft(), now_s
+        if self._sink:
+            self._newest = self.snapshot()
+            for index, (sample, arm) in enumerate(zip(self._samples, self.physics.arms, strict=True)):
+                self._sink(ArmMessage(index, now_s, sample.pose, arm.moving, sample.wrench))
+        return self._samples
+
+    def _keep_pace(self) -> None:
+        early_s = self._wall_origin_s + self.time_s - time.monotonic()
+        if early_s > 0:
+            time.sleep(early_s)
+        elif early_s < -0.2:  # after a pause, go on from here rather than race to catch up
+            self._wall_origin_s = time.monotonic() - self.time_s

@@ -1,0 +1,180 @@
+"""The MuJoCo model of a cell, built from a scene. SI units, in the robot's base frame."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from pegwise.cell.interface import Floats
+from pegwise.core.scene import Scene
+from pegwise.sim.shapes import Mesh, PartGeometry, plate_mesh, wall_mesh
+
+PHYSICS_STEP_S = 0.002
+FRICTION = 0.3
+GRASP_N_M = 20_000.0
+GRASP_NM_RAD = 20.0
+FIXTURE_M = np.array([0.45, 0.0, 0.06])
+"""The hole's mouth, before a piece is shifted."""
+TIP_CHECK_M = FIXTURE_M + np.array([0.1, 0.0, 0.012])
+
+IMAGE_SIZE = (640, 480)
+CAMERA_DISTANCE_M = 0.15
+FOCAL_PX = 1500.0
+TEXTURE_PX = 640
+
+WRIST_GROUP, OVERVIEW_GROUP, _CONTACT_GROUP = 0, 1, 3
+ARM_QPOS, ARM_DOFS = 13, 12
+"""Per arm: three slides and a ball for the tool, then three slides and three hinges for the grasp."""
+
+# The arm is a velocity source: its inertia is so great that no contact moves it. The solver's tolerance is
+# relative to all inertia, hence its tiny value below.
+_ARM_INERTIA = 1e6
+# MuJoCo's contacts are as stiff as the mass behind them is great. The gripper's mass, moving with the part,
+# keeps the peg within microns of the surface at a 2 ms step.
+_GRIPPER_KG = 1.0
+# Contact firms up over this last gap. Without it a pressed peg leaves the surface and falls back every few steps.
+_SKIN_M = 0.00001
+
+
+def _text(values: Any) -> str:
+    return " ".join(f"{value:.9g}" for value in np.ravel(values))
+
+
+def _visual(name: str, mesh: Mesh, extra: str = "") -> str:
+    return (
+        f'<mesh name="{name}" inertia="shell" vertex="{_text(mesh.vertices)}" face="{_text(mesh.faces)}" '
+        f'normal="{_text(mesh.normals)}" {extra}/>'
+    )
+
+
+def _arm(name: str, grasp_height_m: float, tool: str, held: str) -> str:
+    """A Cartesian arm whose fingers hold a body on springs, `grasp_height_m` along z from the tool point."""
+    inertial = '<inertial pos="0 0 0" mass="0.02" diaginertia="1e-6 1e-6 1e-6"/>'
+    axes = [_text(axis) for axis in np.eye(3)]
+    turning_kg_m2 = _GRIPPER_KG * 0.03**2
+
+    def springs(kind: str, stiffness: float, inertia: float) -> str:
+        damping = 1.2 * np.sqrt(stiffness * inertia)
+        return "".join(
+            f'<joint type="{kind}" axis="{axis}" pos="0 0 {grasp_height_m}" stiffness="{stiffness}" '
+            f'damping="{damping}" armature="{inertia}"/>'
+            for axis in axes
+        )
+
+    slides = "".join(f'<joint type="slide" axis="{axis}" armature="{_ARM_INERTIA}"/>' for axis in axes)
+    return f"""
+    <body name="{name} tool">{inertial}{slides}<joint type="ball" armature="{_ARM_INERTIA}"/>{tool}
+      <body name="{name}">{inertial}
+        {springs("slide", GRASP_N_M, _GRIPPER_KG)}{springs("hinge", GRASP_NM_RAD, turning_kg_m2)}{held}
+      </body>
+    </body>"""
+
+
+def _camera_pose(scene: Scene) -> tuple[Floats, Rotation]:
+    """In the tool frame. The camera stands on the -y side and aims a little below the tip."""
+    tilt = Rotation.from_euler("x", scene.camera.tilt_deg, degrees=True)
+    aim = tilt.apply([0.0, -0.002, 0.0])
+    rolled = tilt * Rotation.from_euler("z", scene.camera.roll_deg, degrees=True)
+    return aim + tilt.apply([0.0, 0.0, CAMERA_DISTANCE_M]), rolled
+
+
+def camera_matrix(scene: Scene) -> Floats:
+    """The true 3x4 projection from the tool frame to pixels. For training labels and tests only."""
+    position, rotation = _camera_pose(scene)
+    width, height = IMAGE_SIZE
+    intrinsic = np.array([[FOCAL_PX, 0, (width - 1) / 2], [0, FOCAL_PX, (height - 1) / 2], [0, 0, 1]])
+    to_camera = np.diag([1.0, -1.0, -1.0]) @ rotation.inv().as_matrix()
+    matrix: Floats = intrinsic @ np.column_stack([to_camera, -to_camera @ position]) / CAMERA_DISTANCE_M
+    return matrix
+
+
+def _peg_tool(scene: Scene, part: PartGeometry) -> str:
+    position, rotation = _camera_pose(scene)
+    quat = _text(rotation.as_quat(scalar_first=True))
+    field_of_view = 2 * np.degrees(np.arctan(IMAGE_SIZE[1] / 2 / FOCAL_PX))
+    left, right, z = part.peg_outline[:, 0].min(), part.peg_outline[:, 0].max(), part.grasp_height_m
+    fingers = "".join(
+        f'<geom type="box" size="0.003 0.008 0.018" pos="{x} 0 {z + 0.014}" material="rubber"/>'
+        f'<geom class="far" type="box" size="0.006 0.011 0.03" pos="{x + side} 0 {z + 0.05}" material="steel"/>'
+        for x, side in ((left - 0.003, -0.008), (right + 0.003, 0.008))
+    )
+    back = position + rotation.apply([0, 0, 0.02])
+    return f"""{fingers}
+      <camera name="wrist" pos="{_text(position)}" quat="{quat}" fovy="{field_of_view}"/>
+      <geom class="far" type="box" size="0.021 0.021 0.012" pos="{_text(back)}" quat="{quat}" material="rubber"/>
+      <geom class="far" type="capsule" size="0.006" fromto="{_text(back)} 0 0 {z + 0.14}" material="steel"/>
+      <geom class="far" type="box" size="0.04 0.02 0.02" pos="0 0 {z + 0.09}" material="rubber"/>
+      <geom class="far" type="cylinder" size="0.0375 0.03" pos="0 0 {z + 0.135}" material="rubber"/>
+      <site name="flange" pos="0 0 {z + 0.165}" group="5"/>"""
+
+
+def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
+    """With one arm a fixture holds the hole; with two, the second arm does."""
+    plate = plate_mesh(part.hole_outline, part.plate_radius_m)
+    texcoords = plate.vertices[:, :2] * [1, -1] / (2 * part.plate_radius_m) + 0.5
+    meshes = [
+        _visual("plate", plate, f'texcoord="{_text(texcoords)}"'),
+        _visual("wall", wall_mesh(part.hole_outline, -part.floor_m, 0, inward=True)),
+        _visual("peg", wall_mesh(part.peg_outline, 0, part.grasp_height_m + 0.01, inward=False)),
+        *(f'<mesh name="hole{i}" vertex="{_text(piece)}"/>' for i, piece in enumerate(part.hole_pieces)),
+    ]
+    if part.peg_hull is None:
+        radius = scene.part.size_mm / 2000
+        peg_shape = f'type="cylinder" size="{radius}" fromto="0 0 0 0 0 {part.grasp_height_m}"'
+    else:
+        meshes.append(f'<mesh name="hull" vertex="{_text(part.peg_hull)}"/>')
+        peg_shape = 'type="mesh" mesh="hull"'
+    peg = f"""<geom type="mesh" mesh="peg" material="peg"/>
+        <geom name="peg" class="contact" contype="1" margin="{_SKIN_M}" {peg_shape}/>"""
+    hole = f"""<geom type="mesh" mesh="plate" material="surface"/>
+        <geom type="mesh" mesh="wall" material="wall"/>
+        <geom class="far" type="cylinder" size="{part.plate_radius_m - 0.0005}" material="steel"
+              fromto="0 0 -0.002 0 0 {-FIXTURE_M[2]}"/>""" + "".join(
+        f'<geom name="hole{i}" class="contact" conaffinity="1" type="mesh" mesh="hole{i}"/>'
+        for i in range(len(part.hole_pieces))
+    )
+    holder = (
+        f'<body name="hole" mocap="true">{hole}</body>' if arms == 1 else _arm("hole", -part.floor_m, "", hole)
+    )
+    card = TIP_CHECK_M + np.array([0.04, 0.06, -0.022])
+    return mujoco.MjModel.from_xml_string(f"""
+<mujoco>
+  <option timestep="{PHYSICS_STEP_S}" gravity="0 0 0" cone="elliptic" tolerance="1e-15" ccd_tolerance="1e-8">
+    <flag eulerdamp="disable" multiccd="disable" midphase="disable" island="disable" sensor="disable" actuation="disable"/>
+  </option>
+  <statistic extent="1"/>
+  <visual>
+    <global offwidth="{IMAGE_SIZE[0]}" offheight="{IMAGE_SIZE[1]}"/>
+    <quality shadowsize="512" offsamples="0" numslices="20" numstacks="8" numquads="1"/>
+    <map znear="0.02" zfar="0.6" shadowclip="0.036"/>
+    <headlight diffuse="0 0 0" specular="0 0 0"/>
+  </visual>
+  <default>
+    <geom contype="0" conaffinity="0" group="{WRIST_GROUP}"/>
+    <default class="far"><geom group="{OVERVIEW_GROUP}"/></default>
+    <default class="contact">
+      <geom group="{_CONTACT_GROUP}" friction="{FRICTION} 0 0" solref="{2 * PHYSICS_STEP_S} 1"
+            solimp="0.5 0.999 {_SKIN_M}"/>
+    </default>
+  </default>
+  <asset>
+    <texture name="surface" type="2d" builtin="flat" width="{TEXTURE_PX}" height="{TEXTURE_PX}"/>
+    <material name="surface" texture="surface" shininess="0.3"/>
+    <material name="wall" shininess="0.3"/>
+    <material name="peg" shininess="0.3" specular="0.3"/>
+    <material name="rubber" rgba="0.13 0.13 0.14 1" specular="0.1"/>
+    <material name="steel" rgba="0.55 0.57 0.6 1" specular="0.3"/>
+    <material name="card" rgba="0.06 0.55 0.14 1" specular="0"/>
+    <material name="table" rgba="0.36 0.38 0.41 1" specular="0"/>
+    {"".join(meshes)}
+  </asset>
+  <worldbody>
+    <light name="lamp" type="directional"/>
+    <geom class="far" type="box" size="0.5 0.35 0.015" pos="0.3 0.03 -0.015" material="table"/>
+    <geom type="box" size="0.08 0.13 0.002" pos="{_text(card)}" material="card" castshadow="false"/>
+    <geom class="far" type="cylinder" size="0.02" fromto="{_text(card)} {_text(card[:2])} 0" material="steel"/>
+    {_arm("peg", part.grasp_height_m, _peg_tool(scene, part), peg)}
+    {holder}
+  </worldbody>
+</mujoco>""")

@@ -1,0 +1,108 @@
+"""The simulated arms and their force sensors, one control tick at a time. SI units, base frame."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from pegwise.cell.interface import TICK_S, Floats, Sample
+from pegwise.core.scene import Scene
+from pegwise.sim.model import ARM_DOFS, ARM_QPOS, PHYSICS_STEP_S, build_model
+from pegwise.sim.piece import Piece
+from pegwise.sim.shapes import build_part
+
+DELAY_S = 0.024
+_FILTER_HZ = 30.0
+_SMOOTHING = 1 - math.exp(-2 * math.pi * _FILTER_HZ * TICK_S)
+_NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, after the filter
+_SUBSTEPS = round(TICK_S / PHYSICS_STEP_S)
+
+
+class _Arm:
+    def __init__(self, physics: "Physics", index: int) -> None:
+        data, first, dof = physics.data, index * ARM_QPOS, index * ARM_DOFS
+        self.position, self.quat = data.qpos[first : first + 3], data.qpos[first + 3 : first + 7]
+        self.velocity, self.contact = data.qvel[dof : dof + 6], data.qfrc_constraint[dof : dof + 6]
+        self.commands = deque(np.zeros((round(DELAY_S / TICK_S), 6)))
+        self.moving = np.zeros(6)
+        self.filtered = np.zeros(6)
+
+    def drive(self, velocity: Floats) -> None:
+        self.commands.append(velocity)
+        self.moving = self.commands.popleft()
+        self.velocity[:] = self.moving
+        if self.quat[0] < 1:  # a ball joint's velocity is in its own frame
+            mujoco.mju_rotVecQuat(self.velocity[3:], self.moving[3:], self.quat * [1, -1, -1, -1])
+
+    def sense(self, contact: Floats) -> tuple[Floats, Floats]:
+        pose = np.zeros(6)
+        pose[:3] = self.position
+        if self.quat[0] < 1:
+            mujoco.mju_quat2Vel(pose[3:], self.quat, 1.0)
+            mujoco.mju_rotVecQuat(contact[3:], contact[3:].copy(), self.quat)
+        self.filtered += _SMOOTHING * (contact - self.filtered)
+        return pose, self.filtered
+
+
+class Physics:
+    def __init__(self, scene: Scene, arms: int = 1) -> None:
+        self.part = build_part(scene.part)
+        self.model = build_model(scene, self.part, arms)
+        self.data = mujoco.MjData(self.model)
+        self.arms = [_Arm(self, index) for index in range(arms)]
+        self.peak_force_n = 0.0
+        self._bias = np.zeros(6)
+        self._rng = np.random.default_rng(0)
+        self._floor = self.model.geom(f"hole{len(self.part.hole_pieces) - 1}")
+        self._floor_z = float(self._floor.pos[2])
+
+    def place(self, piece: Piece, tool_m: Floats, rng: np.random.Generator) -> None:
+        """Put the cell at rest with a new piece, and the tool point at `tool_m`."""
+        model, data = self.model, self.data
+        mujoco.mj_resetData(model, data)
+        self.arms = [_Arm(self, index) for index in range(len(self.arms))]
+        self.arms[0].position[:] = tool_m
+        if len(self.arms) == 1:
+            data.mocap_pos[0] = piece.hole_m
+        else:
+            self.arms[1].position[:] = piece.hole_m
+        lever = np.array([0, 0, self.part.grasp_height_m])
+        shift = piece.grasp_m + Rotation.from_euler("XYZ", piece.grasp_rad).apply(lever) - lever
+        data.qpos[7:ARM_QPOS] = model.qpos_spring[7:ARM_QPOS] = np.concatenate([shift, piece.grasp_rad])
+        self._floor.pos[2] = self._floor_z
+        self._bias, self._rng, self.peak_force_n = piece.force_bias, rng, 0.0
+
+    def block(self) -> None:
+        """Fill the lower half of the hole."""
+        self._floor.pos[2] = self._floor_z + self.part.floor_m / 2
+
+    def lock_grasp(self) -> None:
+        """The peg can neither shift nor turn in the fingers. It still gives along its axis, which keeps a push finite."""
+        self.model.dof_armature[[6, 7, 9, 10, 11]] = self.model.dof_armature[0]
+
+    def tip_from_mouth_m(self) -> Floats:
+        """The true place of the peg's tip, in the hole's frame."""
+        mujoco.mj_kinematics(self.model, self.data)
+        peg, hole = self.data.body("peg"), self.data.body("hole")
+        offset: Floats = (peg.xpos - hole.xpos) @ hole.xmat.reshape(3, 3)
+        return offset
+
+    def tick(self, velocities: Sequence[Floats], time_s: float) -> list[Sample]:
+        """Pass one tick. The samples, stamped `time_s`, carry the sensors' bias and noise."""
+        for arm, velocity in zip(self.arms, velocities, strict=True):
+            arm.drive(velocity)
+        model, data, on_peg = self.model, self.data, self.arms[0].contact[:3]
+        totals = np.zeros(model.nv)
+        for _ in range(_SUBSTEPS):
+            mujoco.mj_step(model, data)
+            if data.ncon:
+                totals += data.qfrc_constraint
+                self.peak_force_n = max(self.peak_force_n, math.hypot(*on_peg.tolist()))
+        samples = []
+        for index, arm in enumerate(self.arms):
+            pose, wrench = arm.sense(totals[index * ARM_DOFS : index * ARM_DOFS + 6] / _SUBSTEPS)
+            samples.append(Sample(time_s, pose, wrench + self._bias + _NOISE * self._rng.standard_normal(6)))
+        return samples

@@ -1,0 +1,102 @@
+"""The phases of one insertion, whatever steers it. Metres, base frame.
+
+Position control in x and y and a constant force in z while searching; compliance once the peg enters; seated by
+depth and force together.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from pegwise.cell.interface import Floats, Observation, Sample, Setpoint
+from pegwise.core.results import Failure, Phase
+from pegwise.skills.driver import UP, hybrid
+from pegwise.skills.seam.feel import Fit
+
+TOUCH_N = 1.2
+SEARCH_SPEED_M_S = 0.005
+REACH_M = 0.00045
+"""How far past a surface the tool aims. The controller's gain then makes it arrive at about 5 mm/s."""
+
+_SEARCH_N, _INSERT_N, _UNJAM_N, _SEATED_N = 4.0, 10.0, 16.0, 2.5
+_ENTERED_M = 0.0002
+_SEAT_TOLERANCE_M = 0.0004
+_OVERTRAVEL_M = 0.002
+_STALL_S, _BLOCKED_S = 0.3, 2.0
+
+
+class Aim(NamedTuple):
+    """Where the steering wants the tool next. A height below the surface presses on it."""
+
+    goal_m: Floats
+    speed_m_s: float
+
+
+class Insertion:
+    def __init__(self, fit: Fit, speed_m_s: float) -> None:
+        self.fit, self.speed_m_s = fit, speed_m_s
+        self.phase: Phase = "approach"
+        self.outcome: Failure | Literal["seated"] | None = None
+        self.surface_m = fit.mouth_m[2]
+        """The taught height, until this piece's own is felt."""
+        self._give = 1 / np.array([fit.sideways_n_m, fit.sideways_n_m, fit.axial_n_m])
+        self._rotation = np.array(fit.rotation)
+        self._deepest_m = self._progress_s = self._stalled_s = 0.0
+        self._snags = 0
+        self.tool_m = self.tip_m = self.force_n = np.zeros(3)
+
+    def tip(self, sample: Sample) -> Floats:
+        """The tool point, less what the grasp has given way."""
+        tip: Floats = sample.pose[:3] + sample.wrench[:3] * self._give
+        return tip
+
+    @property
+    def depth_m(self) -> float:
+        return float(self.surface_m - self.tip_m[2])
+
+    @property
+    def steered(self) -> bool:
+        return self.phase in ("approach", "search")
+
+    def observe(self, observation: Observation) -> None:
+        sample, now_s = observation.arm, observation.time_s
+        self.tool_m, self.tip_m, self.force_n = sample.pose[:3], self.tip(sample), sample.wrench[:3]
+        pressed = self.force_n[2] > TOUCH_N
+        if self.steered:
+            walled = np.hypot(*self.force_n[:2]) > 3 + 0.5 * max(self.force_n[2], 0)  # more than friction
+            self._snags = self._snags + 1 if walled else 0
+            if self.depth_m > _ENTERED_M:
+                self.phase, self._deepest_m = "insert", self.depth_m
+                self._progress_s, self._stalled_s = now_s, 0.0
+            elif pressed:
+                if self.depth_m < -_ENTERED_M:
+                    self.surface_m = self.tip_m[2]  # this piece stands higher than the taught one
+                self.phase = "search"
+            return
+        if self.depth_m > self._deepest_m + 0.0001:
+            self._deepest_m, self._progress_s = self.depth_m, now_s
+        self._stalled_s = now_s - self._progress_s
+        if self.depth_m > self.fit.depth_m - _SEAT_TOLERANCE_M and self.force_n[2] > _SEATED_N:
+            self.phase, self.outcome = "seated", "seated"
+        elif self.depth_m > self.fit.depth_m + _OVERTRAVEL_M:
+            self.outcome = "not_seated"
+        elif self._stalled_s > _STALL_S and self.depth_m < min(0.002, self.fit.depth_m / 2):
+            self.phase, self.surface_m = "search", self.tip_m[2]  # that was this piece's surface, not its hole
+        elif self._stalled_s > _BLOCKED_S:
+            self.outcome = "blocked"
+
+    def search(self, aim: Aim) -> Setpoint:
+        goal = aim.goal_m.copy()
+        goal[2] = max(goal[2], self.surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search"))
+        if self._snags >= 2:  # a corner of the peg has dipped into the mouth and caught: hop over the edge
+            goal[2] = max(goal[2], self.surface_m + 0.0002)
+        lifting = goal[2] > self.tool_m[2]
+        push = None if lifting else -_SEARCH_N * UP
+        return hybrid(goal, self._rotation, min(aim.speed_m_s, self.speed_m_s), push)
+
+    def insert(self) -> Setpoint:
+        stalled = self._stalled_s > 2 * _STALL_S
+        push_n = _UNJAM_N if stalled else _INSERT_N
+        bottom_m = min(self.surface_m - self.fit.depth_m, self.tool_m[2]) - REACH_M
+        goal = np.append(self.tool_m[:2], bottom_m)
+        return hybrid(goal, self._rotation, self.speed_m_s, -push_n * UP, floating=True)

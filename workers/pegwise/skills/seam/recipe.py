@@ -1,0 +1,72 @@
+"""A recipe: everything that Teach found and tuned, as one safetensors file with its JSON card inside."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+
+from pegwise.cell.interface import Limits
+from pegwise.core.errors import BadInput
+from pegwise.models.store import Tensors
+from pegwise.skills.seam.feel import Fit
+from pegwise.skills.seam.methods import Method
+from pegwise.skills.seam.tip import Point, Tip
+from pegwise.skills.seam.window import Window
+
+
+class Calibration(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    camera: list[tuple[float, float, float, float]]  # 3x4, from mm about the tip, along the base axes, to pixels
+    silhouette_px: list[Point]
+    outline_mm: list[Point]
+    latency_s: float
+
+    @classmethod
+    def of(cls, window: Window, latency_s: float) -> Self:
+        return cls(
+            camera=window.camera.tolist(),
+            silhouette_px=window.silhouette_px.tolist(),
+            outline_mm=window.outline_mm.tolist(),
+            latency_s=latency_s,
+        )
+
+    def window(self) -> Window:
+        return Window(np.array(self.camera), np.array(self.silhouette_px), np.array(self.outline_mm))
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal[1] = 1
+    skill: Literal["seam"] = "seam"
+    method: Method
+    fit: Fit
+    exposure: float
+    limits: Limits
+    tip: Tip | None = None
+    calibration: Calibration | None = None  # for the wide seam image only
+
+
+@dataclass(frozen=True)
+class Recipe:
+    card: Card
+    weights: Tensors
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: tensor.contiguous() for name, tensor in self.weights.items()}
+        return save(tensors, metadata={"card": self.card.model_dump_json()})
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        try:
+            weights = load(blob)
+            # The library reads metadata only from files. The header is JSON, after its length in eight bytes.
+            header = json.loads(blob[8 : 8 + int.from_bytes(blob[:8], "little")])
+            return cls(Card.model_validate_json(header["__metadata__"]["card"]), weights)
+        except (SafetensorError, KeyError, ValidationError) as error:
+            raise BadInput("This recipe is damaged, or from a newer Pegwise. Teach the part again.") from error

@@ -1,0 +1,140 @@
+"""The default steering: look on the way down, land on the likeliest place, then feel around it."""
+
+import numpy as np
+import torch
+
+from pegwise.cell.interface import WRIST, Floats, Frame, Observation, Pixels
+from pegwise.models.locator import Locator, Place
+from pegwise.skills.driver import PoseLog, toward
+from pegwise.skills.seam.belief import Belief, Estimate, Sighting, fuse
+from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, TOUCH_N, Aim, Insertion
+from pegwise.skills.seam.recipe import Recipe
+
+_LOOK_MM = 2.5  # from this height the hole's near rim shows beneath an aligned peg
+_HIGHEST_LOOK_MM = 8.0
+_LOOK_S = 2.5  # after this long unsure, land anyway and let touch decide
+_FEEL_S = 2.5  # after this long on the surface, lift and look again
+_GRASP_SPREAD_MM = 0.3
+_SHARED_ERROR_MM = 0.04
+_FRICTION_N = 1.2
+
+
+class Seeker:
+    def __init__(self, recipe: Recipe) -> None:
+        assert recipe.card.calibration is not None
+        self._method, self._latency_s = recipe.card.method, recipe.card.calibration.latency_s
+        self._window = recipe.card.calibration.window()
+        self._encoder = Locator.of(recipe.weights)
+        self._outline = torch.from_numpy(self._window.outline)[None] / 255
+        self._capture_mm = 500 * recipe.card.fit.clearance_m
+        self._drag_mm = 1000 * _FRICTION_N / recipe.card.fit.sideways_n_m
+        self.seam_image: Pixels | None = None
+
+    def begin(self, insertion: Insertion) -> None:
+        self._origin_m = insertion.tool_m[:2]
+        self._poses, self._belief = PoseLog(), Belief(self._capture_mm)
+        self._tips = [Sighting(np.zeros(2), np.full(2, _GRASP_SPREAD_MM), 1.0)]
+        self._seen_s: float | None = None
+        self._looking_s: float | None = None
+        self._landed_s: float | None = None
+        self._detour_mm: Floats | None = None
+        self._rounds = 0
+
+    def _mm(self, place_m: Floats) -> Floats:
+        return 1000 * (place_m[:2] - self._origin_m)
+
+    def _sighting(self, place: Place, origin_mm: Floats) -> Sighting:
+        to_mm = self._window.to_mm
+        spread = np.sqrt(to_mm**2 @ place.spread[0].numpy() ** 2)
+        return Sighting(origin_mm + to_mm @ place.mean[0].numpy(), spread, float(place.mass[0]))
+
+    @torch.inference_mode()
+    def _look(self, frame: Frame, insertion: Insertion) -> None:
+        tool_m = self._poses.at(frame.time_s - self._latency_s)
+        height_mm = 1000 * (tool_m[2] - insertion.surface_m)
+        box = self._window.box(height_mm, frame.bounds)
+        if box is None or height_mm > _HIGHEST_LOOK_MM:
+            return
+        self.seam_image = self._window.image(frame.crop(box), box, height_mm)
+        image = torch.from_numpy(self.seam_image).permute(2, 0, 1)[None].float()
+        heat = self._encoder(image, torch.from_numpy(self._window.peg(height_mm))[None] / 255, self._outline)
+        if not self._method.fuse_frames:
+            self._belief.forget_frames()
+        sighting = self._sighting(self._encoder.place(heat.hole), self._mm(tool_m))
+        self._belief.see(heat.hole[0].numpy(), self._window.to_mm, self._mm(tool_m), sighting)
+        if self._method.follow_tip and height_mm > 0.1:  # on the surface, friction bends the grasp
+            self._tips.append(self._sighting(self._encoder.place(heat.tip), np.zeros(2)))
+
+    def _estimate(self) -> Estimate:
+        """The hole, less how far the peg has shifted in the fingers."""
+        hole = self._belief.estimate()
+        usual_mm = np.median([seen.place_mm for seen in self._tips[-15:]], axis=0)
+        shift_mm, spread_mm = fuse(self._tips, usual_mm, 0.5) or (usual_mm, np.full(2, _GRASP_SPREAD_MM))
+        return Estimate(hole.place_mm - shift_mm, np.hypot(hole.spread_mm, spread_mm), hole.sure)
+
+    def aim(self, observation: Observation, insertion: Insertion) -> Aim:
+        now_s, frame = observation.time_s, observation.frames.get(WRIST)
+        self._poses.add(observation)
+        self.seam_image = None
+        pressed = insertion.force_n[2] > TOUCH_N
+        if frame and frame.time_s != self._seen_s and self._landed_s is None:
+            self._seen_s = frame.time_s
+            self._look(frame, insertion)
+        if self._method.rule_out_touched:
+            for sample in observation.samples[0][::2]:
+                self._belief.touch(self._mm(insertion.tip(sample)) if sample.wrench[2] > TOUCH_N else None)
+        estimate = self._estimate()
+        if self._landed_s is None and pressed and self._detour_mm is None:
+            self._landed_s = now_s
+        if self._landed_s is not None and now_s > self._landed_s + _FEEL_S:
+            self._look_again(estimate)
+        if self._landed_s is None:
+            return self._descend(estimate, insertion, now_s)
+        return self._feel(estimate, insertion)
+
+    def _look_again(self, failed: Estimate) -> None:
+        """From another side each time. A place that has failed twice is given up."""
+        self._rounds += 1
+        if self._rounds % 2 == 0:
+            self._belief.doubt(failed.place_mm, 0.8)
+        self._belief.forget_frames()
+        away = self._window.hidden / np.hypot(*self._window.hidden)
+        self._detour_mm = failed.place_mm + 1.5 * away + np.array([away[1], -away[0]]) * (-1) ** self._rounds
+        self._landed_s = self._looking_s = None
+
+    def _descend(self, estimate: Estimate, insertion: Insertion, now_s: float) -> Aim:
+        here = np.append(self._mm(insertion.tool_m), 1000 * (insertion.tool_m[2] - insertion.surface_m))
+        if self._looking_s is None or self._detour_mm is not None:
+            self._looking_s = now_s
+        gap_mm = float(np.hypot(*(estimate.place_mm - here[:2])))
+        settled = estimate.sure and estimate.spread_mm.max() < max(0.6 * self._capture_mm, 0.04)
+        if self._detour_mm is not None:
+            goal = np.append(self._detour_mm, _LOOK_MM)
+            if np.linalg.norm(goal - here) < 0.5:
+                self._detour_mm = None
+        elif self._seen_s is None or here[2] > _HIGHEST_LOOK_MM:
+            goal = np.append(here[:2], min(here[2], _LOOK_MM))
+        elif settled or now_s > self._looking_s + (0.6 * _LOOK_S if estimate.sure else _LOOK_S):
+            # Come in on a slope that ends just above the mouth, so as not to drag the peg over the surface.
+            slack_mm = max(0.7 * self._capture_mm, 0.05)
+            goal = np.append(estimate.place_mm, 0.15 if gap_mm > slack_mm + 0.45 * max(here[2], 0) else -1.0)
+        else:
+            goal = np.append(estimate.place_mm, min(here[2], 1.2 if estimate.sure else _LOOK_MM))
+        return self._to(goal, here, insertion, insertion.speed_m_s)
+
+    def _feel(self, estimate: Estimate, insertion: Insertion) -> Aim:
+        tip_mm = self._mm(insertion.tip_m)
+        spot_mm = estimate.place_mm
+        if self._method.rule_out_touched:
+            spot_mm = self._belief.next_spot(spot_mm, np.hypot(2 * estimate.spread_mm, _SHARED_ERROR_MM), tip_mm)
+        way = spot_mm - tip_mm
+        # Friction keeps the peg behind the tool, so the tool aims past the spot.
+        goal_mm = spot_mm + way / max(float(np.hypot(*way)), 1e-6) * 1.3 * self._drag_mm
+        return Aim(np.append(self._origin_m + goal_mm / 1000, -np.inf), SEARCH_SPEED_M_S)
+
+    def _to(self, goal_mm: Floats, here_mm: Floats, insertion: Insertion, speed_m_s: float) -> Aim:
+        goal_m = insertion.tool_m + (goal_mm - here_mm) / 1000
+        ahead_m = toward(insertion.tool_m, goal_m, speed_m_s)
+        if goal_mm[2] < 0:  # the last of the way down: finish the sideways move first
+            ahead_m[:2] = goal_m[:2]
+        return Aim(ahead_m, speed_m_s)

@@ -1,0 +1,117 @@
+"""The wide seam image: the surface around the tip, redrawn as if seen from straight above.
+
+Lengths are in mm along the base axes, from the tip as taught. The side away from the camera is at the top.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from pegwise.cell.interface import Box, Floats, Pixels
+from pegwise.models.locator import MARGIN, PADDED, SIDE
+
+SEARCH_MM = 6.5
+"""The image holds the whole hole up to this offset, and part of it beyond."""
+_CENTRE = (SIDE - 1) / 2
+_SUPERSAMPLE, _FRACTION_BITS = 4, 4
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """Apply a projective matrix to (n, d) points."""
+    mapped = points @ matrix[:, :-1].T + matrix[:, -1]
+    projected: Floats = mapped[..., :-1] / mapped[..., -1:]
+    return projected
+
+
+def coverage(polygon_px: Floats, side: int) -> Pixels:
+    """How much of each pixel a polygon covers, from 0 to 255."""
+    fine = np.zeros((side * _SUPERSAMPLE, side * _SUPERSAMPLE), np.uint8)
+    corners = ((polygon_px + 0.5) * _SUPERSAMPLE - 0.5) * 2**_FRACTION_BITS
+    cv2.fillPoly(fine, [np.round(corners).astype(np.int32)], 255, shift=_FRACTION_BITS)
+    return np.asarray(cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def circle(radius_mm: float) -> Floats:
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    return radius_mm * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+@dataclass(frozen=True)
+class Window:
+    camera: Floats  # (3, 4) from mm to camera pixels
+    silhouette_px: Floats  # (n, 2) the peg in the camera's picture
+    outline_mm: Floats  # (n, 2) the hole's mouth about its centre
+
+    @cached_property
+    def pixel_mm(self) -> float:
+        return 2 * (float(np.hypot(*self.outline_mm.T).max()) + SEARCH_MM) / SIDE
+
+    @cached_property
+    def tip_px(self) -> Floats:
+        return transform(self.camera, np.zeros(3))
+
+    @cached_property
+    def gradient(self) -> Floats:
+        """(2, 3) camera pixels per mm, at the tip."""
+        gradient: Floats = (self.camera[:2, :3] - np.outer(self.tip_px, self.camera[2, :3])) / self.camera[2, 3]
+        return gradient
+
+    @cached_property
+    def hidden(self) -> Floats:
+        """The way from the tip, along the surface, to what the peg hides; its length is mm per mm of height."""
+        return np.linalg.solve(self.gradient[:, :2], self.gradient[:, 2]).astype(float)
+
+    @cached_property
+    def to_mm(self) -> Floats:
+        """(2, 2) from a shift in the seam image's pixels to one along the base axes."""
+        away = self.hidden / np.hypot(*self.hidden)
+        return self.pixel_mm * np.array([[away[1], -away[0]], [-away[0], -away[1]]])
+
+    def to_px(self, shifts_mm: Floats) -> Floats:
+        return shifts_mm @ np.linalg.inv(self.to_mm).T
+
+    def mask(self, polygon_mm: Floats) -> Pixels:
+        return coverage(self.to_px(polygon_mm) + _CENTRE, SIDE)
+
+    @cached_property
+    def outline(self) -> Pixels:
+        return self.mask(self.outline_mm)
+
+    def homography(self, height_mm: float) -> Floats:
+        """From the seam image's pixels, counted from its centre, to the camera's."""
+        plane = np.zeros((4, 3))
+        plane[:2, :2], plane[2:, 2] = self.to_mm, (-height_mm, 1)
+        return self.camera @ plane
+
+    def box(self, height_mm: float, bounds: Box) -> Box | None:
+        """The part of the camera's picture that the seam image needs, if it lies within `bounds`."""
+        reach = SIDE / 2 + 1
+        corners = transform(self.homography(height_mm), reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]))
+        return clipped_box(corners, bounds)
+
+    def image(self, pixels: Pixels, box: Box, height_mm: float) -> Pixels:
+        """The seam image, from the pixels of any `box` of a frame taken with the tip at this height."""
+        from_corner = np.array([[1, 0, -_CENTRE], [0, 1, -_CENTRE], [0, 0, 1]])
+        to_box = np.array([[1, 0, -box.left], [0, 1, -box.top], [0, 0, 1]])
+        blur_px = 0.35 * self.pixel_mm * np.sqrt(abs(np.linalg.det(self.gradient[:, :2])))
+        image = cv2.warpPerspective(
+            cv2.GaussianBlur(pixels, (0, 0), blur_px),
+            to_box @ self.homography(height_mm) @ from_corner,
+            (SIDE, SIDE),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return np.asarray(image, np.uint8)
+
+    def peg(self, height_mm: float) -> Pixels:
+        """Where the peg stands in the seam image, with a margin all round."""
+        polygon = transform(np.linalg.inv(self.homography(height_mm)), self.silhouette_px)
+        return coverage(polygon + _CENTRE + MARGIN, PADDED)
+
+
+def clipped_box(points_px: Floats, bounds: Box) -> Box | None:
+    low = np.maximum(np.floor(points_px.min(axis=0)), bounds[:2]).astype(int)
+    high = np.minimum(np.ceil(points_px.max(axis=0)) + 1, np.add(bounds[:2], bounds[2:])).astype(int)
+    return Box(*low.tolist(), *(high - low).tolist()) if (high > low).all() else None

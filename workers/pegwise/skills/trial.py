@@ -1,0 +1,64 @@
+"""The one trial loop, for every skill and cell: jobs, proofs and benchmarks all run this."""
+
+import math
+from typing import Literal, NamedTuple, Protocol
+
+from pegwise.cell.interface import DECISION_S, TICK_S, Observation, Pixels, Setpoint, Station
+from pegwise.cell.messages import ImageMessage, SkillMessage
+from pegwise.core.results import Failure, Phase, TrialResult
+
+TIME_LIMIT_S = 25.0
+FORCE_LIMIT_N = 30.0
+
+
+class Decision(NamedTuple):
+    setpoints: list[Setpoint | None]
+    phase: Phase
+    depth_m: float  # the skill's own reading of the tip below the mouth
+    outcome: Failure | Literal["seated"] | None = None
+    seam_image: Pixels | None = None
+
+
+class Skill(Protocol):
+    def begin(self, observation: Observation) -> None:
+        """Forget the last trial."""
+
+    def decide(self, observation: Observation) -> Decision: ...
+
+
+def run_trial(station: Station, skill: Skill) -> TrialResult:
+    """From the start pose until the skill ends it or time is up. The arm is left standing."""
+    station.begin_trial()
+    observation = station.tare()
+    began_s, felt_n = observation.samples[0][0].time_s - TICK_S, 0.0
+    station.publish(SkillMessage(began_s, "tare", None))
+    skill.begin(observation)
+    while True:
+        decision, now_s = skill.decide(observation), observation.time_s
+        station.publish(SkillMessage(now_s, decision.phase, 1000 * decision.depth_m))
+        if decision.seam_image is not None:
+            station.publish(ImageMessage.now("seam", now_s, decision.seam_image))
+        felt_n = max(felt_n, *(math.hypot(*sample.wrench[:3]) for sample in observation.samples[0]))
+        if decision.outcome or felt_n > FORCE_LIMIT_N or now_s + DECISION_S > began_s + TIME_LIMIT_S:
+            break
+        observation = station.step(decision.setpoints)
+    station.step([None] * len(decision.setpoints))
+
+    verdict, claimed = station.verdict(), decision.outcome == "seated"
+    peak_n = verdict.peak_force_n if verdict else felt_n
+    failure: Failure | None = None
+    if max(peak_n, felt_n) > FORCE_LIMIT_N:
+        failure = "overload"
+    elif decision.outcome != "seated":
+        failure = decision.outcome or "not_found"
+    elif verdict and not verdict.seated:
+        failure = "not_seated"
+    return TrialResult(
+        success=failure is None,
+        claimed=claimed and felt_n <= FORCE_LIMIT_N,
+        failure=failure,
+        cycle_s=now_s - began_s,
+        peak_force_n=peak_n,
+        depth_mm=1000 * (verdict.depth_m if verdict else decision.depth_m),
+        start_offset_mm=verdict and (1000 * verdict.start_offset_m[0], 1000 * verdict.start_offset_m[1]),
+    )
