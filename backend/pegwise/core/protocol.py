@@ -14,6 +14,7 @@ LIVE_VERSION = 1
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,119}$")]
+EndState = Literal["succeeded", "failed", "cancelled", "stopped", "interrupted"]
 Purpose = Literal["proof", "production"]
 TrialFailure = Literal[Failure, "fault", "stopped"]
 """Beyond a skill's own failures: the guard halted the cell, or the trial was stopped from outside."""
@@ -75,7 +76,7 @@ class JobUpdate(BaseModel):
 
 
 class JobEnd(BaseModel):
-    state: Literal["succeeded", "failed", "cancelled", "stopped", "interrupted"]
+    state: EndState
     message: str
     update: JobUpdate
 

@@ -1,5 +1,6 @@
 """The web application. It expects a database that `pegwise.migrations` has brought up to date."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -39,7 +40,7 @@ class Health(BaseModel):
 @status.get("/health", openapi_extra={"security": []})
 async def get_health(server: Server) -> Health:
     """200 once the server and its own workers are ready, and 503 before."""
-    if not server.hub.seen_workers.issuperset(server.settings.awaited_workers):
+    if not server.ready:
         raise Refusal(503, "The workers are starting.")
     return Health(version=version("pegwise"))
 
@@ -61,7 +62,9 @@ def create_app(settings: ServerSettings) -> FastAPI:
                 hub.cells[cell_id] = CellLink()
                 cancel_queued_motion(session, cell_id, "The server ended before the job started.")
         queue = JobQueue(settings.data.database_url)
+        beating = asyncio.create_task(hub.beat())
         yield {"services": Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)}
+        beating.cancel()
         queue.close()
         database.engine.dispose()
 

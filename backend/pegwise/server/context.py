@@ -22,6 +22,10 @@ class Services:
     artifacts: ArtifactStore
     hub: Hub
 
+    @property
+    def ready(self) -> bool:
+        return self.hub.seen_workers.issuperset(self.settings.awaited_workers)
+
 
 async def _services(connection: HTTPConnection) -> Services:
     services: Services = connection.state.services

@@ -30,13 +30,13 @@ _decoding = asyncio.Lock()  # a decoded phone photo takes hundreds of megabytes
 class PartFields(PartSpec):
     """A scene's `[part]` table, except that `surface` cannot name a file."""
 
-    surface: Colour = Field("#ebebeb", description="The surface's colour, where there is no photo")
+    surface: Colour = Field(default="#ebebeb", description="The surface's colour, where there is no photo")
 
 
 class NewPart(BaseModel):
     model_config = ConfigDict(extra="forbid")
     name: Name
-    spec: PartFields = PartFields()
+    spec: PartFields = PartFields.model_validate({})
     photo_id: Sha256 | None = Field(default=None, description="From `POST /api/photos`")
 
 

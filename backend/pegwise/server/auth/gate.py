@@ -39,6 +39,8 @@ class Gate:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                if scope["path"].startswith("/assets/") and message["status"] == 200:  # named by their hashes
+                    headers["Cache-Control"] = "max-age=31536000, immutable"
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)

@@ -14,6 +14,7 @@ from pegwise.core.tables import now
 from pegwise.server.cells.feed import Feed
 
 ANSWER_TIMEOUT_S = 2.0
+HEARTBEAT_S = 1.0
 
 
 @dataclass
@@ -59,7 +60,7 @@ class CellLink:
 
 
 class Hub:
-    """Made on the event loop. Other threads may read it, and call the methods below."""
+    """Made on the event loop. Other threads may read it, and call `announce_change` and `dismiss`."""
 
     def __init__(self) -> None:
         self.cells: defaultdict[str, CellLink] = defaultdict(CellLink)
@@ -68,15 +69,21 @@ class Hub:
 
     def announce_change(self) -> None:
         """Tell viewers that a cell, job, recipe or trial has changed."""
-        self._loop.call_soon_threadsafe(self._announce)
+        self._loop.call_soon_threadsafe(self._announce, "changed")
 
     def dismiss(self, credential_id: int) -> None:
         """Close the live views of a session or token that has ended."""
         self._loop.call_soon_threadsafe(self._dismiss, credential_id)
 
-    def _announce(self) -> None:
+    async def beat(self) -> None:
+        """Let viewers tell a quiet cell from a dead connection."""
+        while True:
+            self._announce("heartbeat")
+            await asyncio.sleep(HEARTBEAT_S)
+
+    def _announce(self, stream: str) -> None:
         for link in list(self.cells.values()):
-            link.feed.publish({"stream": "changed", "wall_s": time.time()})
+            link.feed.publish({"stream": stream, "wall_s": time.time()})
 
     def _dismiss(self, credential_id: int) -> None:
         for link in list(self.cells.values()):

@@ -64,7 +64,6 @@ def _assign(session: Session, job: JobRow) -> Assignment:
     if isinstance(request, RunRequest):
         assignment.recipe_id = job.recipe_id
     elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
-        # No starting point here: its tuned encoder would take the place of the chosen one.
         assignment.weights = {
             file.name: file.sha256 for file in find_job(session, request.weights_job_id).files
         }

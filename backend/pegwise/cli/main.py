@@ -1,0 +1,28 @@
+"""The `pegwise` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+
+from pegwise.cli import serve
+from pegwise.core.errors import PegwiseError
+
+app = typer.Typer(
+    help="Teach a robot a new peg-in-hole part in one click, run it, and watch from anywhere.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, serve.link, serve.token):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="pegwise")
+    except PegwiseError as error:
+        sys.exit(f"pegwise: {error}")
+
+
+if __name__ == "__main__":
+    main()

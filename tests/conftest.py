@@ -1,0 +1,29 @@
+"""One real `pegwise serve` for the tests that can share it, and one part taught on it."""
+
+import uuid
+
+import pytest
+
+from pegwise.bench.console import Console
+
+
+@pytest.fixture(scope="session")
+def shared_console(tmp_path_factory):
+    # The folder's name holds what a database URL would misread.
+    with Console(tmp_path_factory.mktemp("console") / "plant data %41?") as console:
+        yield console
+
+
+@pytest.fixture
+def console(shared_console):
+    """The shared console, with its cell left idle and not halted for the next test."""
+    yield shared_console
+    if (job := shared_console.post("/cells/sim/stop")["job"]) is not None:
+        shared_console.wait(job, limit_s=60)
+    shared_console.post("/cells/sim/reset")
+
+
+@pytest.fixture
+def place(console):
+    """A new part under the first lighting, as a job names them."""
+    return {"part_id": console.post("/parts", name=f"Part {uuid.uuid4()}")["id"], "lighting_id": 1}

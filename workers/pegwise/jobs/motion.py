@@ -1,0 +1,121 @@
+"""What teach and run jobs share: the borrowed cell, and trials that are recorded however they end."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+import torch
+
+from pegwise.cell.messages import SkillMessage
+from pegwise.core.errors import Halted, PegwiseError
+from pegwise.core.protocol import NewTrial, TrialFigures
+from pegwise.core.results import ADVICE, Progress, TrialResult
+from pegwise.core.settings import MIN_FREE_BYTES
+from pegwise.jobs.latch import HaltLatch
+from pegwise.jobs.link import Link
+from pegwise.jobs.stream import Stream
+from pegwise.jobs.task import JobFailed, Task
+from pegwise.sim.cell import SimCell
+from pegwise.skills.seam.recipe import Recipe
+from pegwise.skills.seam.skill import SeamSkill
+from pegwise.skills.trial import run_trial
+
+SETTLE_S = 0.1
+
+
+@dataclass(frozen=True)
+class Motion:
+    task: Task
+    cell: SimCell
+    stream: Stream
+    latch: HaltLatch
+
+    def report(self, progress: Progress, *, log_stage: bool = True) -> None:
+        """Also ends work that only computes, such as tuning, when the cell is halted."""
+        if self.latch.halt is not None:
+            raise Halted(self.latch.halt.reason)
+        self.task.reporter.report(progress, log_stage=log_stage)
+
+    def start_recording(self, name: str) -> Path:
+        if shutil.disk_usage(self.task.folder).free < MIN_FREE_BYTES:
+            raise JobFailed("The disk is almost full. Free some space, then start a new job.")
+        path, scene = self.task.folder / name, self.cell.scene
+        about = {
+            "job_id": str(self.task.assignment.job_id),
+            "part": scene.name,
+            "lighting": scene.lighting.name,
+        }
+        self.stream.start_recording(path, about | {"simulated": "true"})
+        return path
+
+    def end_recording(self) -> bool:
+        whole = self.stream.end_recording()
+        if not whole:
+            self.task.reporter.log("A recording could not be written. Check the worker's disk.")
+        return whole
+
+    def trial(self, skill: SeamSkill, number: int) -> TrialResult:
+        torch.set_num_threads(
+            1
+        )  # a second thread would take the core that keeps the arm and the view on time
+        path = self.start_recording("trial.mcap")
+        started_at, began_s = datetime.now(UTC), self.cell.time_s
+        result = None
+        try:
+            result = run_trial(self.cell, skill)
+        finally:
+            figures = self._cut_short(began_s) if result is None else result
+            recording = self.task.outbox.upload(path) if self.end_recording() else None
+            known = {"id": uuid4(), "number": number, "started_at": started_at, "recording": recording}
+            self.task.hand_in("trials", NewTrial.model_validate(figures.model_dump() | known))
+        outcome = "Seated" if result.failure is None else ADVICE[result.failure]
+        self.task.reporter.log(
+            f"Insertion {number} ({result.cycle_s:.1f} s, {result.peak_force_n:.1f} N): {outcome}"
+        )
+        return result
+
+    def _cut_short(self, began_s: float) -> TrialFigures:
+        verdict = self.cell.verdict()
+        return TrialFigures(
+            success=False,
+            claimed=False,
+            failure="fault" if self.latch.halt is None else "stopped",  # the guard's faults are latched later
+            cycle_s=self.cell.time_s - began_s,
+            peak_force_n=verdict.peak_force_n,
+            depth_mm=verdict.depth_m * 1000,
+            start_offset_mm=(verdict.start_offset_m[0] * 1000, verdict.start_offset_m[1] * 1000),
+        )
+
+
+def assigned_recipe(task: Task) -> Recipe | None:
+    sha256 = task.assignment.recipe
+    if sha256 is None:
+        return None
+    return Recipe.from_bytes(task.client.download(sha256, task.folder / "recipe").read_bytes())
+
+
+@contextmanager
+def borrow_cell(task: Task, latch: HaltLatch, link: Link, *, realtime: bool) -> Iterator[Motion]:
+    scene = task.assignment.scene
+    assert scene is not None
+    if task.assignment.photo is not None:
+        photo = task.client.download(task.assignment.photo, task.folder / "photo")
+        scene = scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+    torch.set_num_threads(1)
+    with (
+        closing(Stream(task.assignment.job_id, link.publish)) as stream,
+        SimCell(scene, sink=stream, realtime=realtime, stop=latch.stop) as cell,
+    ):
+        stream.force_limit_n = cell.limits.force_n
+        try:
+            yield Motion(task, cell, stream, latch)
+        except Halted:
+            raise
+        except PegwiseError:  # cancelled or refused, perhaps in mid-move
+            cell.publish(SkillMessage(cell.time_s, "idle", None))
+            cell.step([None], SETTLE_S)
+            raise

@@ -1,0 +1,119 @@
+"""The cell's sink: hands each message to the live link and to the open recording, on a thread of its own."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from pegwise.cell.messages import LOSSLESS, ArmMessage, ImageMessage, Message, SkillMessage
+from pegwise.cell.recording import EncodedImage, RecordingWriter, encode_image
+
+PERIOD_S = 0.02
+MAX_WAITING_PICTURES = 30
+"""Past this, pictures for people are dropped. Samples and what a skill learns from never are."""
+
+log = logging.getLogger(__name__)
+
+
+class Stream:
+    def __init__(self, job_id: UUID, publish: Callable[[dict[str, Any]], None]) -> None:
+        self.force_limit_n: float | None = None
+        self._job_id, self._publish = str(job_id), publish
+        self._waiting: deque[Message | Callable[[], None]] = deque()
+        self._room = threading.Semaphore(MAX_WAITING_PICTURES)
+        self._wake, self._closed = threading.Event(), threading.Event()
+        self._writer: RecordingWriter | None = None
+        self._samples: list[ArmMessage] = []
+        self._skill = SkillMessage(0.0, "idle", None)
+        self._thread = threading.Thread(target=self._work, name="stream", daemon=True)
+        self._thread.start()
+
+    def __call__(self, message: Message) -> None:
+        is_image = isinstance(message, ImageMessage)
+        if isinstance(message, ImageMessage) and not (message.topic in LOSSLESS or self._room.acquire(False)):
+            return
+        self._waiting.append(message)
+        if is_image:
+            self._wake.set()
+
+    def start_recording(self, path: Path, about: dict[str, str]) -> None:
+        writer = RecordingWriter(path, about)
+        self._waiting.append(lambda: setattr(self, "_writer", writer))
+
+    def end_recording(self) -> bool:
+        """Wait until all that was published is in the file, and say whether the file is whole."""
+        whole: Future[bool] = Future()
+        self._waiting.append(lambda: whole.set_result(self._close_writer()))
+        self._wake.set()
+        return whole.result()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wake.set()
+        self._thread.join()
+
+    def _work(self) -> None:
+        while not self._closed.is_set() or self._waiting:
+            self._wake.wait(PERIOD_S)
+            self._wake.clear()
+            for _ in range(len(self._waiting)):
+                item = self._waiting.popleft()
+                try:
+                    item() if callable(item) else self._handle(item)
+                except Exception:  # a full disk, say: the motion must end in good order all the same
+                    log.exception("The recording failed.")
+                    self._close_writer()
+            self._publish_samples()
+
+    def _close_writer(self) -> bool:
+        writer, self._writer = self._writer, None
+        try:
+            if writer is not None:
+                writer.close()
+        except OSError:
+            return False
+        return writer is not None
+
+    def _handle(self, message: Message) -> None:
+        record: EncodedImage | ArmMessage | SkillMessage
+        if isinstance(message, ImageMessage):
+            if message.topic not in LOSSLESS:
+                self._room.release()
+            record = encode_image(message)
+            if record.topic != "sweep":
+                picture = {"time_s": record.time_s, "format": record.format, "data": record.data}
+                self._publish(
+                    {"stream": record.topic, "job_id": self._job_id, "wall_s": record.wall_s, **picture}
+                )
+        else:
+            record = message
+            if isinstance(message, SkillMessage):
+                self._skill = message
+            elif message.arm == 0:
+                self._samples.append(message)
+        if self._writer is not None:
+            self._writer.write(record)
+
+    def _publish_samples(self) -> None:
+        samples, self._samples = self._samples, []
+        if samples:
+            depth_mm = self._skill.depth_mm
+            self._publish(
+                {
+                    "stream": "samples",
+                    "job_id": self._job_id,
+                    "wall_s": time.time(),
+                    "time_s": [sample.time_s for sample in samples],
+                    "force_n": [sample.wrench[:3].tolist() for sample in samples],
+                    "speed_mm_s": [1000 * math.hypot(*sample.velocity[:3].tolist()) for sample in samples],
+                    "phase": self._skill.phase,
+                    "depth_mm": None if depth_mm is None else float(depth_mm),
+                    "force_limit_n": self.force_limit_n,
+                }
+            )
