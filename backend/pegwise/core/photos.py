@@ -16,7 +16,9 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
 
 def read_photo(source: Path | BinaryIO, label: str) -> Image.Image:
     """An upright RGB picture of at most `LONGEST_SIDE_PX`. `label` names the file in errors."""
-    too_large = BadInput(f"{label}: a photo has at most {MAX_PHOTO_PIXELS // 10**6} megapixels. Scale it down")
+    too_large = BadInput(
+        f"{label}: a photo has at most {MAX_PHOTO_PIXELS // 10**6} megapixels. Scale it down"
+    )
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             opened = Image.open(source, formats=_FORMATS)

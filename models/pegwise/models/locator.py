@@ -37,7 +37,9 @@ class Place(NamedTuple):
 
 def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Module:
     padding = dilation * (kernel - 1) // 2
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation), nn.LeakyReLU(0.1, True))
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation), nn.LeakyReLU(0.1, True)
+    )
 
 
 class Locator(nn.Module):

@@ -24,7 +24,9 @@ def _replace(path: Path, content: bytes) -> None:
 def save_weights(folder: Path, name: str, tensors: Tensors, card: dict[str, Any]) -> None:
     """Each file appears whole or not at all, and the card last."""
     folder.mkdir(parents=True, exist_ok=True)
-    _replace(folder / f"{name}.safetensors", save({key: value.contiguous() for key, value in tensors.items()}))
+    _replace(
+        folder / f"{name}.safetensors", save({key: value.contiguous() for key, value in tensors.items()})
+    )
     _replace(folder / f"{name}.json", json.dumps(card, indent=2).encode() + b"\n")
 
 
@@ -44,4 +46,8 @@ def load_card(folder: Path, name: str) -> dict[str, Any] | None:
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
     """The tensors whose names start with `prefix.`, without it."""
-    return {key.removeprefix(f"{prefix}."): value for key, value in tensors.items() if key.startswith(f"{prefix}.")}
+    return {
+        key.removeprefix(f"{prefix}."): value
+        for key, value in tensors.items()
+        if key.startswith(f"{prefix}.")
+    }

@@ -27,7 +27,9 @@ def _clearance_m(cell: SimCell) -> float:
     _place(cell, -UP * cell.scene.part.depth_mm / 2000)
     model, data = cell.physics.model, cell.physics.data
     walls = [model.geom(f"hole{index}").id for index in range(len(cell.physics.part.hole_pieces) - 1)]
-    return 2 * float(min(mujoco.mj_geomDistance(model, data, model.geom("peg").id, wall, 1.0, None) for wall in walls))
+    return 2 * float(
+        min(mujoco.mj_geomDistance(model, data, model.geom("peg").id, wall, 1.0, None) for wall in walls)
+    )
 
 
 def enters(cell: SimCell, offset_m: Floats) -> bool:

@@ -44,7 +44,9 @@ def command(
         return Command(np.zeros(6))
     wanted = _control(pose, wrench, setpoint)
     if not math.isfinite(sum(wanted) + setpoint.speed_m_s):
-        return Command(np.zeros(6), "The skill asked for a motion that is not a number. Teach the part again.")
+        return Command(
+            np.zeros(6), "The skill asked for a motion that is not a number. Teach the part again."
+        )
     linear = _capped(wanted[:3], max(0.0, min(setpoint.speed_m_s, limits.speed_m_s)))
     angular = _capped(wanted[3:], limits.turn_rad_s)
     if force_n > limits.force_n:

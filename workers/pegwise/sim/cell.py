@@ -36,7 +36,8 @@ from pegwise.sim.render import FULL_FRAME, Snapshot, WristView
 _FRAME_S = 1 / 30
 _TARE_S = 0.048
 _LIMITS = Limits(
-    workspace_low_m=tuple(FIXTURE_M - (0.06, 0.06, 0.05)), workspace_high_m=tuple(FIXTURE_M + (0.13, 0.06, 0.12))
+    workspace_low_m=tuple(FIXTURE_M - (0.06, 0.06, 0.05)),
+    workspace_high_m=tuple(FIXTURE_M + (0.13, 0.06, 0.12)),
 )
 
 
@@ -135,6 +136,12 @@ class SimCell:
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.time_s, self.physics.data.qpos.copy(), self.piece.hole_m, self.piece.look)
+
+    def frame_at(self, tool_m: Floats) -> SimFrame:
+        """What the camera would see with the tool there. For training data: no arm could do this."""
+        snapshot = self.snapshot()
+        snapshot.qpos[:3] = tool_m
+        return SimFrame(self.time_s, snapshot, self)
 
     def begin_trial(self) -> None:
         self._start_m = self.physics.tip_from_mouth_m()

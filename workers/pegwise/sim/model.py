@@ -135,7 +135,9 @@ def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
         for i in range(len(part.hole_pieces))
     )
     holder = (
-        f'<body name="hole" mocap="true">{hole}</body>' if arms == 1 else _arm("hole", -part.floor_m, "", hole)
+        f'<body name="hole" mocap="true">{hole}</body>'
+        if arms == 1
+        else _arm("hole", -part.floor_m, "", hole)
     )
     card = TIP_CHECK_M + np.array([0.04, 0.06, -0.022])
     return mujoco.MjModel.from_xml_string(f"""

@@ -136,7 +136,10 @@ def plate_mesh(hole: Floats, radius: float) -> Mesh:
     inner = np.linspace(hole, np.roll(hole, -1, axis=0), cuts, endpoint=False, axis=1).reshape(-1, 2)
     count = len(inner)
     outward = inner / np.hypot(*inner.T)[:, None]
-    rings = [np.column_stack([inner + share * (radius * outward - inner), np.zeros(count)]) for share in (0, 0.4, 1)]
+    rings = [
+        np.column_stack([inner + share * (radius * outward - inner), np.zeros(count)])
+        for share in (0, 0.4, 1)
+    ]
     rings.append(rings[-1] - [0, 0, 0.003])
     here, there = np.arange(count), np.roll(np.arange(count), -1)
     band = np.vstack(

@@ -22,7 +22,12 @@ def toward(here_m: Floats, goal_m: Floats, speed_m_s: float) -> Floats:
 
 
 def hybrid(
-    goal_m: Floats, rotation: Floats, speed_m_s: float, push_n: Floats | None = None, *, floating: bool = False
+    goal_m: Floats,
+    rotation: Floats,
+    speed_m_s: float,
+    push_n: Floats | None = None,
+    *,
+    floating: bool = False,
 ) -> Setpoint:
     """Position control, but for the axes that push. `floating` lets x and y follow the hole's walls."""
     push, compliance = np.zeros(6), np.zeros(6)

@@ -1,6 +1,6 @@
 """Domain randomisation: labelled seam images from scenes that are drawn, never read from a file."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from typing import get_args
 
@@ -12,12 +12,11 @@ from pegwise.core.scene import CameraSpec, LightingSpec, PartSpec, Scene, Shape,
 from pegwise.sim.cell import SimCell
 from pegwise.sim.model import TEXTURE_PX, camera_matrix
 from pegwise.sim.piece import Look
-from pegwise.sim.render import FULL_FRAME
 from pegwise.skills.seam.lessons import Example
 from pegwise.skills.seam.patterns import random_colour, random_surface
 from pegwise.skills.seam.window import Window, transform
 
-_LOOKS_PER_SCENE, _FRAMES_PER_LOOK = 16, 4
+_LOOKS_PER_SCENE, _FRAMES_PER_LOOK = 16, 3
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -56,7 +55,7 @@ def random_scene(rng: np.random.Generator) -> Scene:
 
 
 def _random_look(rng: np.random.Generator) -> Look:
-    if rng.random() < 0.2:
+    if rng.random() < 0.12:
         surface = random_colour(rng)[None, None]
     else:
         surface = random_surface(rng, TEXTURE_PX // 2, 0.22)
@@ -65,7 +64,9 @@ def _random_look(rng: np.random.Generator) -> Look:
     peg = mean * rng.uniform(0.6, 1.4) if rng.random() < 0.25 else random_colour(rng).astype(float)
     shade = rng.uniform(0.2, 0.6) if rng.random() < 0.5 else rng.uniform(0.6, 1.2)
     gloss = rng.choice([0.2, rng.random()])
-    return Look(np.asarray(texture, np.uint8), (mean * shade).clip(0, 1), peg.clip(0, 1), gloss, random_lighting(rng))
+    return Look(
+        np.asarray(texture, np.uint8), (mean * shade).clip(0, 1), peg.clip(0, 1), gloss, random_lighting(rng)
+    )
 
 
 def true_window(cell: SimCell, rng: np.random.Generator) -> Window:
@@ -76,19 +77,17 @@ def true_window(cell: SimCell, rng: np.random.Generator) -> Window:
     return Window(camera, hull, 1000 * part.hole_outline * rng.normal(1, 0.005))
 
 
-def wide_examples(rng: np.random.Generator) -> Iterator[Example]:
+def wide_examples(rng: np.random.Generator) -> Generator[Example, None, None]:
     """Endless. Half of them are nearly aligned, where accuracy decides a trial."""
     while True:
         with SimCell(random_scene(rng)) as cell:
-            window, resting = true_window(cell, rng), cell.snapshot()
+            window = true_window(cell, rng)
             for _ in range(_LOOKS_PER_SCENE):
-                look = _random_look(rng)
+                cell.place(replace(cell.piece, look=_random_look(rng)), rng)
                 for _ in range(_FRAMES_PER_LOOK):
                     hole_mm = rng.uniform(-7, 7, 2) if rng.random() < 0.5 else rng.normal(0, 1.2, 2)
                     height_mm = rng.uniform(0, 4.5)
-                    qpos = resting.qpos.copy()
-                    qpos[:3] = resting.hole_m + np.append(-hole_mm, height_mm) / 1000
-                    box = window.box(height_mm, FULL_FRAME) or FULL_FRAME
-                    pixels = cell.render(replace(resting, qpos=qpos, look=look), box)
-                    image = window.image(pixels, box, height_mm)
+                    frame = cell.frame_at(cell.piece.hole_m + np.append(-hole_mm, height_mm) / 1000)
+                    box = window.box(height_mm, frame.bounds) or frame.bounds
+                    image = window.image(frame.crop(box), box, height_mm)
                     yield image, window.peg(height_mm), window.outline, window.to_px(hole_mm)

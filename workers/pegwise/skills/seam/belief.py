@@ -32,7 +32,9 @@ class Estimate(NamedTuple):
 
 def fuse(sightings: list[Sighting], near_mm: Floats, within_mm: float) -> tuple[Floats, Floats] | None:
     """The weighted mean of the sightings near a place, and its spread were they independent."""
-    agreed = [seen for seen in sightings if seen.mass > 0.3 and np.hypot(*(seen.place_mm - near_mm)) < within_mm]
+    agreed = [
+        seen for seen in sightings if seen.mass > 0.3 and np.hypot(*(seen.place_mm - near_mm)) < within_mm
+    ]
     if not agreed:
         return None
     places = np.array([seen.place_mm for seen in agreed])
@@ -60,7 +62,10 @@ class Belief:
         affine = np.column_stack([to_px * _CELL_MM, to_px @ (_AXIS[0] - tool_mm) + len(heat) // 2])
         floor = float(heat.max()) + _WORST_FRAME
         self._evidence += _FRAME_WEIGHT * cv2.warpAffine(
-            np.maximum(heat - floor, 0), affine, (_CELLS, _CELLS), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            np.maximum(heat - floor, 0),
+            affine,
+            (_CELLS, _CELLS),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )
         self._sightings.append(sighting)
 
@@ -94,7 +99,9 @@ class Belief:
         across, down = ((_FINE_AXIS * cell_mm / spread).astype(np.float32) ** 2 for spread in spread_mm)
         chance = (1 + (across + down[:, None]) / 3) ** -2.5  # Student's t: far misses do happen
         reach = self._capture_mm / cell_mm
-        paths = [((np.array(path) - centre_mm) / cell_mm + _FINE_CELLS // 2) * 16 for path in self._touched if path]
+        paths = [
+            ((np.array(path) - centre_mm) / cell_mm + _FINE_CELLS // 2) * 16 for path in self._touched if path
+        ]
         open_ = np.ones_like(chance)
         lines = [np.vstack([path, path[-1:]]).astype(np.int32) for path in paths]
         cv2.polylines(open_, lines, False, 0.002, max(1, round(1.5 * reach)), shift=4)

@@ -42,7 +42,12 @@ class Footage:
 
     def examples(self, window: Window, latency_s: float, which: slice = slice(None)) -> Examples:
         return Examples.of(
-            (window.image(crop, self.box, -hole[2]), window.peg(-hole[2]), window.outline, window.to_px(hole[:2]))
+            (
+                window.image(crop, self.box, -hole[2]),
+                window.peg(-hole[2]),
+                window.outline,
+                window.to_px(hole[:2]),
+            )
             for crop, hole in zip(self.crops[which], self.holes_mm(latency_s)[which], strict=True)
         )
 
@@ -63,7 +68,9 @@ def _sightings(
     """Where the hole's centre appears in the camera's picture, and how far each sighting can be trusted."""
     place = encoder.place(look(encoder, footage.examples(window, latency_s, which)).hole)
     heights = -footage.holes_mm(latency_s)[which, 2]
-    pixels = [transform(window.homography(h), mean) for h, mean in zip(heights, place.mean.numpy(), strict=True)]
+    pixels = [
+        transform(window.homography(h), mean) for h, mean in zip(heights, place.mean.numpy(), strict=True)
+    ]
     return np.array(pixels), (place.mass**2 / (0.15 + place.spread.mean(dim=1))).numpy().astype(float)
 
 
@@ -97,9 +104,15 @@ def _refine(
 
     values = np.append(camera.ravel()[:11], latency_s or 0.0)
     for scale_px in (3.0, 0.6):
-        values = least_squares(residuals, values, loss="cauchy", f_scale=scale_px, x_scale="jac", max_nfev=25).x
+        values = least_squares(
+            residuals, values, loss="cauchy", f_scale=scale_px, x_scale="jac", max_nfev=25
+        ).x
     agreed = trust[np.hypot(*misses(values).T) < 4].sum() / trust.sum()
-    return np.append(values[:11], 1).reshape(3, 4), 0.0 if latency_s is None else float(values[11]), float(agreed)
+    return (
+        np.append(values[:11], 1).reshape(3, 4),
+        0.0 if latency_s is None else float(values[11]),
+        float(agreed),
+    )
 
 
 def _round_outline(window: Window, clearance_mm: float) -> Floats:
@@ -153,7 +166,9 @@ def calibrate(
         camera = window.camera
         if index == 0:
             camera, latency_s = _consensus(footage, which, seen, trust + 1e-6)
-        camera, latency_s, agreed = _refine(footage, which, seen, trust, camera, latency_s if measure_latency else None)
+        camera, latency_s, agreed = _refine(
+            footage, which, seen, trust, camera, latency_s if measure_latency else None
+        )
         window = replace(window, camera=camera)
         scales = np.linalg.svd(window.gradient[:, :2], compute_uv=False)
         sane = 2 < scales[0] < 40 and scales[1] > 0.2 * scales[0] and 0.1 < np.hypot(*window.hidden) < 5

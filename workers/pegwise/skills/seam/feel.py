@@ -43,7 +43,10 @@ def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> tuple[
             forces.append(-sample.wrench[:3] @ way)
     # Two rests at different loads give the stiffness, free of the sensor's lag.
     rests = []
-    for ease_m in (0.0, max(0.5 * (places[-1] - places[np.flatnonzero(np.array(forces) < 0.8)[-1:].sum()]), 2e-5)):
+    for ease_m in (
+        0.0,
+        max(0.5 * (places[-1] - places[np.flatnonzero(np.array(forces) < 0.8)[-1:].sum()]), 2e-5),
+    ):
         hold = driver.position - ease_m * way
         for _ in range(3):
             driver.steer(hold, _FEEL_SPEED_M_S)
@@ -84,7 +87,9 @@ def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
     pressed_n, began_s = -driver.force[0], driver.observation.time_s
     while -driver.force[0] > 0.3 * pressed_n:
         if driver.position[2] - centre_m[2] > _DEEPEST_M:
-            raise TeachRefused(f"The hole is deeper than {1000 * _DEEPEST_M:.0f} mm, which Teach cannot handle.")
+            raise TeachRefused(
+                f"The hole is deeper than {1000 * _DEEPEST_M:.0f} mm, which Teach cannot handle."
+            )
         if driver.force[2] < -12 or driver.observation.time_s > began_s + 10:
             raise TeachRefused("The peg is stuck in the hole. Free it by hand, then try again.")
         driver.steer(np.append(beside[:2], driver.position[2] + 0.002), 0.6 * TEACH_SPEED_M_S, 15 * UP)

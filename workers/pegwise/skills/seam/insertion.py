@@ -81,13 +81,18 @@ class Insertion:
         elif self.depth_m > self.fit.depth_m + _OVERTRAVEL_M:
             self.outcome = "not_seated"
         elif self._stalled_s > _STALL_S and self.depth_m < min(0.002, self.fit.depth_m / 2):
-            self.phase, self.surface_m = "search", self.tip_m[2]  # that was this piece's surface, not its hole
+            self.phase, self.surface_m = (
+                "search",
+                self.tip_m[2],
+            )  # that was this piece's surface, not its hole
         elif self._stalled_s > _BLOCKED_S:
             self.outcome = "blocked"
 
     def search(self, aim: Aim) -> Setpoint:
         goal = aim.goal_m.copy()
-        goal[2] = max(goal[2], self.surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search"))
+        goal[2] = max(
+            goal[2], self.surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search")
+        )
         if self._snags >= 2:  # a corner of the peg has dipped into the mouth and caught: hop over the edge
             goal[2] = max(goal[2], self.surface_m + 0.0002)
         lifting = goal[2] > self.tool_m[2]

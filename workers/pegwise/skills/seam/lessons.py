@@ -24,7 +24,9 @@ class Examples(NamedTuple):
 
     @classmethod
     def of(cls, examples: Iterable[Example]) -> Self:
-        images, pegs, outlines, holes = (torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True))
+        images, pegs, outlines, holes = (
+            torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)
+        )
         return cls(images.permute(0, 3, 1, 2), pegs, outlines, holes.float())
 
     def pick(self, which: Tensor | slice) -> "Examples":
@@ -44,7 +46,9 @@ class Examples(NamedTuple):
 
 
 def shifted(masks: Tensor, by_px: Tensor) -> Tensor:
-    affine = torch.cat([torch.eye(2).expand(len(masks), 2, 2), -2 * by_px[:, :, None] / masks.shape[-1]], dim=2)
+    affine = torch.cat(
+        [torch.eye(2).expand(len(masks), 2, 2), -2 * by_px[:, :, None] / masks.shape[-1]], dim=2
+    )
     grid = F.affine_grid(affine, [len(masks), 1, *masks.shape[1:]], align_corners=False)
     return F.grid_sample(masks[:, None], grid, padding_mode="border", align_corners=False)[:, 0]
 
@@ -96,7 +100,11 @@ class Lessons:
         tips = (2 * self._uniform(count, 2) - 1) * (0.7 + 6 * self._uniform(count, 1) ** 3)
         heat = encoder(images.clamp(max=255), shifted(batch.pegs / 255, -tips), batch.outlines / 255)
         marks = F.binary_cross_entropy_with_logits(heat.mouth, mouths, weight=bare * (1 + 3 * mouths))
-        return _place_loss(encoder, heat.hole, batch.holes) + _place_loss(encoder, heat.tip, tips) / 2 + 4 * marks
+        return (
+            _place_loss(encoder, heat.hole, batch.holes)
+            + _place_loss(encoder, heat.tip, tips) / 2
+            + 4 * marks
+        )
 
 
 def _place_loss(encoder: Locator, heat: Tensor, truth: Tensor) -> Tensor:

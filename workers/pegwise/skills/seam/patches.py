@@ -18,9 +18,12 @@ class Patches:
         self._pixel = tip.width_px / _PIXELS_ACROSS_PEG
         self._right, self._down = self._pixel * across(np.array(tip.up)), -self._pixel * np.array(tip.up)
         self._lowest = np.array(tip.lowest)
+        self.reference_height_m = tip.width_px / 2 / 10_000  # half a peg width, at about 0.1 mm a pixel
         left = self._grid(np.array(tip.left), _OVERLAP - _N, -_N / 2, _N)
         right = self._grid(np.array(tip.right), -_OVERLAP, -_N / 2, _N)
-        beneath = self._grid(self._lowest, -_N, -_OVERLAP - 2, 2 * _N)  # higher, since the tip's edge curves up
+        beneath = self._grid(
+            self._lowest, -_N, -_OVERLAP - 2, 2 * _N
+        )  # higher, since the tip's edge curves up
         self._places = np.vstack([np.hstack([left, right]), beneath])
 
     def _grid(self, anchor: Floats, first_column: float, first_row: float, columns: int) -> Floats:
@@ -38,6 +41,7 @@ class Patches:
         return self._sample(frame, self._places)
 
     def reference(self, frame: Frame) -> Pixels:
-        """The inside of the hole, from a frame taken half a peg width straight above it."""
-        patch = self._sample(frame, self._grid(self._lowest, -_N / 2, 1, _N) * 0.4 + 0.6 * (self._lowest + 4 * self._down))
+        """The inside of the hole, from a frame taken `reference_height_m` straight above it."""
+        inside = self._grid(self._lowest + 4 * self._down, -_N / 2, -_N / 2, _N)[3:-3, 3:-3]
+        patch = self._sample(frame, inside)
         return np.asarray(cv2.resize(patch, (SIDE, SIDE), interpolation=cv2.INTER_LINEAR), np.uint8)

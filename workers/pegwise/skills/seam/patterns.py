@@ -16,7 +16,7 @@ def _layer(rng: np.random.Generator, side: int, pixel_mm: float) -> Field:
     """One pattern, from 0 to 1."""
     grain = max(1.0, float(np.exp(rng.uniform(np.log(0.3), np.log(12)))) / pixel_mm)
     layer = np.zeros((side, side), np.float32)
-    match rng.choice(["cloud", "patches", "patches", "streaks", "lines", "marks"]):
+    match rng.choice(["cloud", "patches", "patches", "patches", "streaks", "lines", "marks"]):
         case "cloud":
             for octave in range(4):
                 size = max(1.0, grain / 2**octave)
@@ -55,7 +55,7 @@ def random_colour(rng: np.random.Generator) -> Field:
 def random_surface(rng: np.random.Generator, side: int, pixel_mm: float) -> Field:
     """(side, side, 3) RGB from 0 to 1."""
     surface = np.tile(random_colour(rng), (side, side, 1))
-    for strength in (rng.choice([1.0, rng.random()]), 0.5 * rng.random() ** 2):
+    for strength in (min(1.0, 2.5 * rng.random()), 0.5 * rng.random() ** 2):
         share = np.float32(strength) * _layer(rng, side, pixel_mm)[..., None]
         surface += share * (random_colour(rng) - surface)
     return surface

@@ -18,7 +18,9 @@ PROOF_STARTS: tuple[tuple[float, float], ...] = (
 
 def prepare_proof(cell: Cell, recipe: Recipe, start_mm: tuple[float, float]) -> None:
     """Pull the peg out, and take it to a start. The skill is not told which."""
-    start_m = np.array(recipe.card.fit.mouth_m) + np.array([start_mm[0] / 1000, start_mm[1] / 1000, _HEIGHT_M])
+    start_m = np.array(recipe.card.fit.mouth_m) + np.array(
+        [start_mm[0] / 1000, start_mm[1] / 1000, _HEIGHT_M]
+    )
     driver = Driver(cell, "retract")
     driver.pull_out(start_m[2] - 0.001)
     driver.move(start_m, within_m=0.0001)

@@ -21,7 +21,9 @@ from pegwise.skills.seam.window import Window
 class Calibration(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    camera: list[tuple[float, float, float, float]]  # 3x4, from mm about the tip, along the base axes, to pixels
+    camera: list[
+        tuple[float, float, float, float]
+    ]  # 3x4, from mm about the tip, along the base axes, to pixels
     silhouette_px: list[Point]
     outline_mm: list[Point]
     latency_s: float
@@ -69,4 +71,6 @@ class Recipe:
             header = json.loads(blob[8 : 8 + int.from_bytes(blob[:8], "little")])
             return cls(Card.model_validate_json(header["__metadata__"]["card"]), weights)
         except (SafetensorError, KeyError, ValidationError) as error:
-            raise BadInput("This recipe is damaged, or from a newer Pegwise. Teach the part again.") from error
+            raise BadInput(
+                "This recipe is damaged, or from a newer Pegwise. Teach the part again."
+            ) from error

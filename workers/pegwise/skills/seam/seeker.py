@@ -126,7 +126,9 @@ class Seeker:
         tip_mm = self._mm(insertion.tip_m)
         spot_mm = estimate.place_mm
         if self._method.rule_out_touched:
-            spot_mm = self._belief.next_spot(spot_mm, np.hypot(2 * estimate.spread_mm, _SHARED_ERROR_MM), tip_mm)
+            spot_mm = self._belief.next_spot(
+                spot_mm, np.hypot(2 * estimate.spread_mm, _SHARED_ERROR_MM), tip_mm
+            )
         way = spot_mm - tip_mm
         # Friction keeps the peg behind the tool, so the tool aims past the spot.
         goal_mm = spot_mm + way / max(float(np.hypot(*way)), 1e-6) * 1.3 * self._drag_mm

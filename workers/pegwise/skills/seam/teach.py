@@ -60,7 +60,9 @@ def _too_wrong(errors: list[ErrorPoint], clearance_m: float) -> list[ErrorPoint]
 
 def _sweep_over(points: list[ErrorPoint]) -> Sweep:
     """Two more spirals, through the heights and out to the radius at which the errors lie."""
-    radius_mm = float(np.clip(np.percentile([np.hypot(point.x_mm, point.y_mm) for point in points], 80), 2, 7))
+    radius_mm = float(
+        np.clip(np.percentile([np.hypot(point.x_mm, point.y_mm) for point in points], 80), 2, 7)
+    )
     low, high = np.percentile([point.height_mm for point in points], [25, 75]).clip(0.7, 4)
     return Sweep(heights_mm=(low, high), radii_mm=(radius_mm,) * 2, turns=2.3, level_s=3.0)
 
@@ -97,7 +99,9 @@ def teach(
     if method.image:
         stages.begin("Finding the peg's tip", _TIP_S)
         tip = check_tip(driver, np.array(fit.mouth_m))
-        transfer: Transfer = (WideTransfer if method.image == "wide" else PatchTransfer)(driver, method, fit, tip, start)
+        transfer: Transfer = (WideTransfer if method.image == "wide" else PatchTransfer)(
+            driver, method, fit, tip, start
+        )
         sweep = method.sweep
         for stage in ("Sweeping over the hole", "Sweeping again where the error is high"):
             stages.begin(stage, sweep_s(sweep))
@@ -117,7 +121,12 @@ def teach(
         frames = len(transfer.arrivals_s)
 
     card = Card(
-        method=method, fit=fit, exposure=cell.exposure, limits=cell.limits, tip=tip, calibration=tuned.calibration
+        method=method,
+        fit=fit,
+        exposure=cell.exposure,
+        limits=cell.limits,
+        tip=tip,
+        calibration=tuned.calibration,
     )
     errors = [(point.before_mm, point.after_mm) for point in tuned.errors] or [(0.0, 0.0)]
     before_mm, after_mm = np.median(errors, axis=0)

@@ -81,17 +81,25 @@ def find_tip(picture: NDArray[np.float32]) -> Tip:
     height, width = solid.shape
     off_centre = np.hypot(columns - width / 2, rows - height / 2)
     if not len(rows) or off_centre.min() > height / 3:
-        cause = "nothing stands out from the card. Check that a peg is gripped, and is not of the card's colour"
+        cause = (
+            "nothing stands out from the card. Check that a peg is gripped, and is not of the card's colour"
+        )
         raise TeachRefused(_NOT_FOUND.format(cause))
     nearest = off_centre.argmin()
     contours, _ = cv2.findContours(
-        (labels == labels[rows[nearest], columns[nearest]]).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        (labels == labels[rows[nearest], columns[nearest]]).astype(np.uint8),
+        cv2.RETR_EXTERNAL,
+        cv2.CHAIN_APPROX_NONE,
     )
-    peg = np.asarray(cv2.drawContours(np.zeros((height, width), np.float32), contours, 0, 1.0, cv2.FILLED), np.float32)
+    peg = np.asarray(
+        cv2.drawContours(np.zeros((height, width), np.float32), contours, 0, 1.0, cv2.FILLED), np.float32
+    )
     rim = contours[0][:, 0].astype(float)
     on_border = ((rim == 0) | (rim == (width - 1, height - 1))).any(axis=1)
     if not on_border.any():
-        raise TeachRefused(_NOT_FOUND.format("the peg is hard to tell from the card. Use a card of another colour"))
+        raise TeachRefused(
+            _NOT_FOUND.format("the peg is hard to tell from the card. Use a card of another colour")
+        )
     held = rim[on_border].mean(axis=0)
     origin = np.array([columns[nearest], rows[nearest]], float)
     up = (held - origin) / np.linalg.norm(held - origin)

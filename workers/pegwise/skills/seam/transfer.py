@@ -76,7 +76,7 @@ class PatchTransfer(Transfer):
         super().__init__(driver, method, fit, tip, weights)
         self._patches = Patches(tip)
         self._images: list[torch.Tensor] = []
-        above = self._mouth_m + UP * tip.width_px / 2 / 10_000  # half a peg width, at about 0.1 mm a pixel
+        above = self._mouth_m + UP * self._patches.reference_height_m
         self._reference = torch.from_numpy(self._patches.reference(still_frame(driver, above)))
 
     def _keep(self, frame: Frame) -> None:
@@ -97,7 +97,9 @@ class PatchTransfer(Transfer):
             def on_epoch(epoch: int, loss: float) -> None:
                 on_tuning(epoch / (epoch + 20), epoch, loss)
 
-            fit_dbem(model, pairs, offsets_mm, held, _MOST_EPOCHS, on_epoch, decoder=self._method.tune != "encoder")
+            fit_dbem(
+                model, pairs, offsets_mm, held, _MOST_EPOCHS, on_epoch, decoder=self._method.tune != "encoder"
+            )
         errors = _error_map(holes_mm[held], before, dbem_errors_mm(model, pairs[held], offsets_mm[held]))
         weights = self._weights | model.state_dict(prefix="dbem.") | {"reference": self._reference}
         return Tuned(weights, None, errors[:: max(1, len(errors) // 300)])
@@ -140,7 +142,9 @@ class WideTransfer(Transfer):
         held = held_back(len(examples.holes), 4)
         judged = held & examples.visible()
         if judged.sum() < 8:
-            raise TeachRefused("The peg hides the hole from the camera: tilt the camera further from the peg.")
+            raise TeachRefused(
+                "The peg hides the hole from the camera: tilt the camera further from the peg."
+            )
         before = after = errors_px(encoder, examples.pick(judged))
         if method.tune:
             lessons = Lessons(examples.pick(~held), 0, 0.6 * method.swap_surface, surfaces=96)

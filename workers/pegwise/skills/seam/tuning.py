@@ -65,7 +65,14 @@ def dbem_errors_mm(model: Dbem, pairs: Tensor, offsets_mm: Tensor) -> Tensor:
 
 
 def fit_dbem(
-    model: Dbem, pairs: Tensor, offsets_mm: Tensor, held: Tensor, epochs: int, on_epoch: OnStep, *, decoder: bool
+    model: Dbem,
+    pairs: Tensor,
+    offsets_mm: Tensor,
+    held: Tensor,
+    epochs: int,
+    on_epoch: OnStep,
+    *,
+    decoder: bool,
 ) -> None:
     """Train on the distance-based image until the held-back error stops falling, and keep the best."""
     targets = distance_image(offsets_mm)

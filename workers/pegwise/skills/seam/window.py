@@ -55,7 +55,9 @@ class Window:
     @cached_property
     def gradient(self) -> Floats:
         """(2, 3) camera pixels per mm, at the tip."""
-        gradient: Floats = (self.camera[:2, :3] - np.outer(self.tip_px, self.camera[2, :3])) / self.camera[2, 3]
+        gradient: Floats = (self.camera[:2, :3] - np.outer(self.tip_px, self.camera[2, :3])) / self.camera[
+            2, 3
+        ]
         return gradient
 
     @cached_property
@@ -88,7 +90,9 @@ class Window:
     def box(self, height_mm: float, bounds: Box) -> Box | None:
         """The part of the camera's picture that the seam image needs, if it lies within `bounds`."""
         reach = SIDE / 2 + 1
-        corners = transform(self.homography(height_mm), reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]))
+        corners = transform(
+            self.homography(height_mm), reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+        )
         return clipped_box(corners, bounds)
 
     def image(self, pixels: Pixels, box: Box, height_mm: float) -> Pixels:
