@@ -1,0 +1,91 @@
+/** How a job stands, shown alike on every page. */
+
+import { Anchor, Badge, Group, Progress, Stack, Text, type ButtonProps } from "@mantine/core";
+import { Link } from "react-router";
+import { resultUrl } from "../../api/catalog";
+import { api, refresh, type Schemas } from "../../api/client";
+import { ActionButton } from "../../ui/controls";
+import { notifyFailure, Problem } from "../../ui/feedback";
+import { duration, words } from "../../ui/format";
+
+type Job = Schemas["Job"];
+
+/** Progress within a job is not announced, so pages that show it poll. */
+export const JOB_POLL_MS = 1000;
+
+const COLOURS: Record<Job["state"], string> = {
+  queued: "gray",
+  running: "steel",
+  succeeded: "teal",
+  cancelled: "gray",
+  stopped: "orange",
+  failed: "red",
+  interrupted: "red",
+};
+
+export const isActive = (job: Job) => job.state === "queued" || job.state === "running";
+
+export function jobDuration({ started_at, ended_at }: Job): string | null {
+  return started_at && ended_at && duration((Date.parse(ended_at) - Date.parse(started_at)) / 1000);
+}
+
+export function JobState({ job }: { job: Job }) {
+  return (
+    <Badge color={COLOURS[job.state]} tt="none" fw={560} miw="max-content">
+      {isActive(job) && job.cancel_requested ? "Cancelling" : words(job.state)}
+    </Badge>
+  );
+}
+
+/** Stage, progress and time left; or once the job has ended, how it did. */
+export function JobProgress({ job }: { job: Job }) {
+  if (COLOURS[job.state] === "red") return <Problem error={job.message} />;
+  if (!isActive(job)) return <Text size="sm">{job.message}</Text>;
+  return (
+    <Stack gap={6}>
+      <Text size="sm">{job.stage}</Text>
+      <Progress value={100 * job.fraction} size={6} transitionDuration={0} aria-label="Progress" />
+      <Group justify="space-between" fz="xs" c="dimmed">
+        <span>{Math.floor(100 * job.fraction)}%</span>
+        {job.time_left_s !== null && <span>About {duration(job.time_left_s)} left</span>}
+      </Group>
+    </Stack>
+  );
+}
+
+/** Links to what the job made. */
+export function JobLinks({ job }: { job: Job }) {
+  return (
+    <>
+      {job.kind === "teach" && job.recipe_id && (
+        <Anchor component={Link} to={`/recipes/${job.recipe_id}`} size="sm">
+          Teach report
+        </Anchor>
+      )}
+      {job.request.kind === "run" && job.trials > 0 && (
+        <Anchor component={Link} to={resultUrl(job.request)} size="sm">
+          See results
+        </Anchor>
+      )}
+    </>
+  );
+}
+
+export function CancelButton({ job, ...props }: { job: Job } & ButtonProps) {
+  const cancel = api.useMutation("post", "/api/jobs/{job_id}/cancel", {
+    onSuccess: refresh,
+    onError: notifyFailure("The job was not cancelled."),
+  });
+  if (!isActive(job)) return null;
+  return (
+    <ActionButton
+      variant="default"
+      refusal={job.cancel_requested ? "The job is already being cancelled." : null}
+      loading={cancel.isPending}
+      onClick={() => cancel.mutate({ params: { path: { job_id: job.id } } })}
+      {...props}
+    >
+      Cancel job
+    </ActionButton>
+  );
+}

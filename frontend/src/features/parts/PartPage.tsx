@@ -1,0 +1,121 @@
+import { Anchor, Button, Group, Stack, Table, Text } from "@mantine/core";
+import { Link, useNavigate, useParams } from "react-router";
+import { operateUrl, resultUrl } from "../../api/catalog";
+import { api, type Schemas } from "../../api/client";
+import { useCell } from "../../live/CellContext";
+import { ActionButton, DeleteButton } from "../../ui/controls";
+import { Loaded, notifyFailure } from "../../ui/feedback";
+import { Page, Panel } from "../../ui/layout";
+import { SourceBadge } from "../../ui/SourceBadge";
+import { LightingDrawing } from "../lightings/LightingDrawing";
+import { RecipeStatus } from "../recipes/RecipeStatus";
+import { PartDrawing } from "./PartDrawing";
+import classes from "./parts.module.css";
+import { describe, specOf } from "./shapes";
+
+function ByLighting({ part_id }: { part_id: number }) {
+  const { id: cell_id, simulated } = useCell().cell;
+  const lightings = api.useQuery("get", "/api/lightings");
+  const recipes = api.useQuery("get", "/api/recipes", { params: { query: { cell_id, part_id } } });
+  const results = api.useQuery("get", "/api/results", { params: { query: { simulated, part_id } } });
+
+  const row = (lighting: Schemas["Lighting"]) => {
+    const place = { part_id, lighting_id: lighting.id };
+    const own = recipes.data!.filter((recipe) => recipe.lighting_id === lighting.id);
+    const result = results.data?.entries.find((entry) => entry.lighting_id === lighting.id);
+    return (
+      <Table.Tr key={lighting.id}>
+        <Table.Td fw={560} py={6} miw={190}>
+          <Group wrap="nowrap" gap="sm" style={{ overflowWrap: "anywhere" }}>
+            <LightingDrawing lighting={lighting} />
+            {lighting.name}
+          </Group>
+        </Table.Td>
+        <Table.Td style={{ whiteSpace: "nowrap" }}>
+          <Stack gap={4}>
+            {own.length === 0 && (
+              <Text c="dimmed" inherit>
+                Not taught
+              </Text>
+            )}
+            {own
+              .toSorted((a, b) => b.version - a.version)
+              .map((recipe) => (
+                <Group key={recipe.id} gap="xs" wrap="nowrap">
+                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
+                    Recipe {recipe.version}
+                  </Anchor>
+                  <RecipeStatus recipe={recipe} />
+                </Group>
+              ))}
+          </Stack>
+        </Table.Td>
+        <Table.Td className="numeric">
+          {result && (
+            <Anchor component={Link} to={resultUrl(place)} inherit>
+              {result.successes} of {result.trials} seated
+            </Anchor>
+          )}
+        </Table.Td>
+        <Table.Td className="numeric">
+          <Button component={Link} to={operateUrl(place)} variant="default" size="compact-sm">
+            {own.some((recipe) => recipe.in_use) ? "Run…" : "Teach…"}
+          </Button>
+        </Table.Td>
+      </Table.Tr>
+    );
+  };
+
+  return (
+    <Panel title="Recipes by lighting" aside={<SourceBadge simulated={simulated} />} flush>
+      <Loaded query={{ data: recipes.data && lightings.data, error: recipes.error ?? lightings.error }}>
+        {(rows) => (
+          <Table>
+            <Table.Tbody>{rows.map(row)}</Table.Tbody>
+          </Table>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}
+
+function PartDetail({ part }: { part: Schemas["Part"] }) {
+  const navigate = useNavigate();
+  const remove = api.useMutation("delete", "/api/parts/{part_id}", {
+    onSuccess: () => navigate("/parts"),
+    onError: notifyFailure("The part was not deleted."),
+  });
+  const locked = part.locked ? "It has results or a job under way. Add a new part instead." : null;
+  const actions = (
+    <>
+      <ActionButton variant="default" refusal={locked} onClick={() => navigate("edit")}>
+        Change
+      </ActionButton>
+      <DeleteButton
+        refusal={locked}
+        onClick={() => remove.mutate({ params: { path: { part_id: part.id } } })}
+      />
+    </>
+  );
+  return (
+    <Page
+      title={part.name}
+      about={describe(specOf(part))}
+      back={{ to: "/parts", label: "Parts" }}
+      actions={actions}
+    >
+      <div className={classes.split}>
+        <ByLighting part_id={part.id} />
+        <Panel title="From above" flush>
+          <PartDrawing spec={specOf(part)} photoId={part.photo_id} />
+        </Panel>
+      </div>
+    </Page>
+  );
+}
+
+export function PartPage() {
+  const path = { part_id: Number(useParams().partId) };
+  const part = api.useQuery("get", "/api/parts/{part_id}", { params: { path } });
+  return <Loaded query={part}>{(data) => <PartDetail part={data} />}</Loaded>;
+}

@@ -1,0 +1,98 @@
+import { Anchor, Button, Grid, Group, Stack, Text } from "@mantine/core";
+import { Link, useParams } from "react-router";
+import { operateUrl, placeName, useCatalog } from "../../api/catalog";
+import { api, type Schemas } from "../../api/client";
+import { Loaded } from "../../ui/feedback";
+import { dateTime, plural, quantity } from "../../ui/format";
+import { Figure, Figures, Page, Panel } from "../../ui/layout";
+import { SourceBadge } from "../../ui/SourceBadge";
+import { TrialsTable } from "../results/TrialsTable";
+import { ErrorMap } from "./ErrorMap";
+import { RecipeStatus } from "./RecipeStatus";
+
+function Report({ report }: { report: Schemas["TeachReport"] }) {
+  return (
+    <Grid>
+      <Grid.Col span={{ base: 12, md: 8 }} display="grid">
+        <Panel title="Error over the search area" aside={plural(report.error_map.length, "held-back frame")}>
+          <Stack>
+            <Text size="sm" c="dimmed">
+              How far off the encoder places the hole, on frames that tuning never saw. Empty tiles had no
+              such frame.
+            </Text>
+            <ErrorMap points={report.error_map} />
+          </Stack>
+        </Panel>
+      </Grid.Col>
+      <Grid.Col span={{ base: 12, md: 4 }} display="grid" style={{ gap: 16 }}>
+        <Panel title="Learning">
+          <Figures>
+            <Figure label="Median error before">{quantity(report.error_before_mm, 2, "mm")}</Figure>
+            <Figure label="Median error after">{quantity(report.error_after_mm, 2, "mm")}</Figure>
+            <Figure label="Robot time" note={plural(report.frames, "frame")}>
+              {quantity(report.robot_s, 1, "s")}
+            </Figure>
+            <Figure label="Tuning time">{quantity(report.compute_s, 1, "s")}</Figure>
+          </Figures>
+        </Panel>
+        <Panel title="Measured by Teach">
+          <Figures>
+            <Figure label="Clearance">{quantity(report.clearance_mm, 2, "mm")}</Figure>
+            <Figure label="Depth">{quantity(report.depth_mm, 1, "mm")}</Figure>
+            <Figure
+              label="Camera latency"
+              note={report.camera_latency_ms === null ? "Not measured" : undefined}
+            >
+              {quantity(report.camera_latency_ms, 0, "ms")}
+            </Figure>
+            <Figure label="Camera roll">{quantity(report.camera_roll_deg, 1, "")}°</Figure>
+            <Figure label="Peg in the picture">{quantity(report.peg_width_px, 0, "px")}</Figure>
+          </Figures>
+        </Panel>
+      </Grid.Col>
+    </Grid>
+  );
+}
+
+function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
+  const catalog = useCatalog().data;
+  const about = (
+    <Group gap="xs">
+      <SourceBadge simulated={recipe.simulated} />
+      <RecipeStatus recipe={recipe} />
+      <span>
+        Method {recipe.method} · taught {dateTime(recipe.created_at)} ·{" "}
+        <Anchor component={Link} to={`/jobs/${recipe.job_id}`} inherit>
+          Log and curves
+        </Anchor>
+      </span>
+    </Group>
+  );
+  const actions = (
+    <>
+      <Button component="a" href={`/api/recipes/${recipe.id}/file`} download variant="default">
+        Download
+      </Button>
+      <Button component={Link} to={operateUrl(recipe)}>
+        Open in Operate
+      </Button>
+    </>
+  );
+  return (
+    <Page
+      title={`Recipe ${recipe.version}${catalog ? `: ${placeName(catalog, recipe)}` : ""}`}
+      back={{ to: `/parts/${recipe.part_id}`, label: "Part" }}
+      about={about}
+      actions={actions}
+    >
+      <Report report={recipe.report} />
+      <TrialsTable title="Proof insertions" filter={{ recipe_id: recipe.id, purpose: "proof" }} />
+    </Page>
+  );
+}
+
+export function RecipePage() {
+  const path = { recipe_id: useParams().recipeId! };
+  const recipe = api.useQuery("get", "/api/recipes/{recipe_id}", { params: { path } });
+  return <Loaded query={recipe}>{(data) => <RecipeDetail recipe={data} />}</Loaded>;
+}

@@ -1,0 +1,48 @@
+import { IconMapOff } from "@tabler/icons-react";
+import { createBrowserRouter, useRouteError } from "react-router";
+import { JobPage } from "./features/jobs/JobPage";
+import { JobsPage } from "./features/jobs/JobsPage";
+import { TrainPage } from "./features/jobs/TrainPage";
+import { LightingsPage } from "./features/lightings/LightingsPage";
+import { OperatePage } from "./features/operate/OperatePage";
+import { EditPartPage, NewPartPage } from "./features/parts/PartForm";
+import { PartPage } from "./features/parts/PartPage";
+import { PartsPage } from "./features/parts/PartsPage";
+import { RecipePage } from "./features/recipes/RecipePage";
+import { ResultPage } from "./features/results/ResultPage";
+import { ResultsPage } from "./features/results/ResultsPage";
+import { Shell } from "./shell/Shell";
+import { Empty, Problem } from "./ui/feedback";
+
+function PageFault() {
+  return <Problem error={`This page could not be drawn (${useRouteError()}). Reload it.`} />;
+}
+
+function NoPage() {
+  return (
+    <Empty icon={IconMapOff} title="No such page" next={{ to: "/", label: "Go to Operate" }}>
+      Check the address.
+    </Empty>
+  );
+}
+
+const pages = [
+  { path: "/", Component: OperatePage },
+  { path: "/parts", Component: PartsPage },
+  { path: "/parts/new", Component: NewPartPage },
+  { path: "/parts/:partId", Component: PartPage },
+  { path: "/parts/:partId/edit", Component: EditPartPage },
+  { path: "/lightings", Component: LightingsPage },
+  { path: "/recipes/:recipeId", Component: RecipePage },
+  { path: "/jobs", Component: JobsPage },
+  { path: "/jobs/train", Component: TrainPage },
+  { path: "/jobs/:jobId", Component: JobPage },
+  { path: "/results", Component: ResultsPage },
+  { path: "/results/:partId/:lightingId", Component: ResultPage },
+  { path: "*", Component: NoPage },
+];
+
+// The error boundary lies inside the shell, so that a broken page does not take Stop with it.
+export const router = createBrowserRouter([
+  { Component: Shell, children: [{ ErrorBoundary: PageFault, children: pages }] },
+]);
