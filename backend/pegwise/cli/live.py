@@ -4,7 +4,8 @@ import sys
 from typing import Annotated
 
 import typer
-from pegwise.cli.output import emit
+
+from pegwise.cli.output import AsJson, emit
 
 
 def live(
@@ -12,7 +13,7 @@ def live(
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to watch.")] = 20,
     stops: Annotated[int, typer.Option(min=1, max=1000, help="How often to press Stop.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Start a console, run a job and watch it: frame rate, frame age, and Stop to standstill."""
     from pegwise.bench.live import bench_live

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pegwise.cli import serve
+from pegwise.cli import bench, live, part, serve, train
 from pegwise.core.errors import PegwiseError
 
 app = typer.Typer(
@@ -15,6 +15,10 @@ app = typer.Typer(
 )
 for command in (serve.serve, serve.link, serve.token):
     app.command()(command)
+bench.app.command()(live.live)
+app.add_typer(train.app, name="train")
+app.add_typer(part.app, name="part")
+app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ Messages are JSON. A message's log time is the cell's clock, and an image's publ
 import base64
 import json
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,8 +150,8 @@ def read_recording(path: Path) -> Iterator[Message]:
                     yield ArmMessage(body["arm"], time_s, *vectors)
                 else:
                     yield SkillMessage(time_s, body["phase"], body.get("depth_mm"))
-    except (OSError, McapError, ZstdError, ValueError, KeyError) as error:
-        raise BadInput(f"{path}: this is not a whole recording ({error!r})") from error
+    except (OSError, McapError, ZstdError, struct.error, ValueError, KeyError) as error:
+        raise BadInput(f"{path}: this is not a whole recording. Download it again.") from error
 
 
 def _decode(text: str) -> np.typing.NDArray[np.uint8]:

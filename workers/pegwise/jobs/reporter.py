@@ -25,6 +25,7 @@ class Reporter:
         self._cancelled, self._closed = threading.Event(), threading.Event()
         self._stage, self._fraction = "Starting", 0.0
         self._log: list[LogEntry] = []
+        self._logged_stages: set[str] = set()
         self._points: list[CurvePoint] = []
         self._pace_from: tuple[float, float] | None = None
         self._expected_end_s: float | None = None
@@ -39,7 +40,8 @@ class Reporter:
         """Raises `Cancelled` once someone has cancelled the job."""
         if self._cancelled.is_set():
             raise Cancelled("Cancelled.")
-        if log_stage and progress.stage != self._stage:
+        if log_stage and progress.stage not in self._logged_stages:  # parallel stages take turns to report
+            self._logged_stages.add(progress.stage)
             self.log(progress.stage)
         with self._lock:
             self._stage, self._fraction = progress.stage, progress.fraction
