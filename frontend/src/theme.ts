@@ -20,6 +20,8 @@ export const theme = createTheme({
   components: {
     Badge: { defaultProps: { radius: "sm", variant: "light" } },
     Button: { styles: { root: { fontWeight: 560 } } },
+    InputWrapper: { styles: { label: { fontWeight: 520 } } },
+    SegmentedControl: { styles: { label: { fontWeight: 520 } } },
     Table: { defaultProps: { horizontalSpacing: "md", verticalSpacing: 10 } },
     Tooltip: {
       defaultProps: { multiline: true, maw: 280, events: { hover: true, focus: true, touch: true } },

@@ -8,7 +8,7 @@ import { messageOf } from "../api/client";
 export function Problem({ error }: { error: unknown }) {
   if (!error) return null;
   return (
-    <Alert color="red" icon={<IconAlertTriangle />} p="sm">
+    <Alert color="red" icon={<IconAlertTriangle />} p="sm" style={{ overflowWrap: "anywhere" }}>
       {messageOf(error)}
     </Alert>
   );

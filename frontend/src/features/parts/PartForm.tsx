@@ -115,9 +115,7 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
             </SimpleGrid>
           </Stack>
         </Panel>
-        <Panel title="Surface around the hole">
-          <SurfaceFields form={form} />
-        </Panel>
+        <SurfaceFields form={form} />
         <Panel title="Lighting to teach under">
           <Loaded query={lightings}>
             {(rows) => <LightingPicker lightings={rows} value={lightingId} onChange={setChosenId} />}
@@ -171,7 +169,7 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
 
 export function NewPartPage() {
   return (
-    <Page title="New part" back={{ to: "/parts", label: "Parts" }}>
+    <Page title="New part">
       <PartForm />
     </Page>
   );

@@ -8,7 +8,7 @@ export function ShapePicker({ value, onChange }: { value: Shape; onChange: (shap
       <div className={choices.row}>
         {Object.entries(SHAPES).map(([shape, { label, outline }]) => (
           <Radio.Card key={shape} value={shape} className={choices.choice}>
-            <svg viewBox="-14 -13 28 31" height={52} aria-hidden>
+            <svg viewBox="-14 -13 28 31" height={46} aria-hidden>
               <path
                 d={outline}
                 fill="currentColor"

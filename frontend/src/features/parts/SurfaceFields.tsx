@@ -16,6 +16,7 @@ import { useRef } from "react";
 import { http } from "../../api/client";
 import { Fold, NumberField } from "../../ui/controls";
 import { Problem } from "../../ui/feedback";
+import { Panel } from "../../ui/layout";
 import type { Spec } from "./shapes";
 
 export interface PartValues {
@@ -86,45 +87,50 @@ function PhotoField({ form }: { form: UseFormReturnType<PartValues> }) {
 
 export function SurfaceFields({ form }: { form: UseFormReturnType<PartValues> }) {
   const finishFaults = ["peg_color", "gloss", "hole_shade"].some((key) => form.errors[`spec.${key}`]);
+  const toggle = (
+    <SegmentedControl
+      aria-label="Surface"
+      size="xs"
+      w={160}
+      data={["Photo", "Colour"]}
+      value={form.values.usesPhoto ? "Photo" : "Colour"}
+      onChange={(kind) => form.setFieldValue("usesPhoto", kind === "Photo")}
+    />
+  );
   return (
-    <Stack gap="sm">
-      <SegmentedControl
-        aria-label="Surface"
-        w={220}
-        data={["Photo", "Colour"]}
-        value={form.values.usesPhoto ? "Photo" : "Colour"}
-        onChange={(kind) => form.setFieldValue("usesPhoto", kind === "Photo")}
-      />
-      {form.values.usesPhoto ? (
-        <PhotoField form={form} />
-      ) : (
-        <ColorInput
-          label="Surface colour"
-          w={220}
-          withEyeDropper={false}
-          {...form.getInputProps("spec.surface")}
-        />
-      )}
-      <Fold label="Finish" forced={finishFaults}>
-        <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
+    <Panel title="Surface around the hole" aside={toggle}>
+      <Stack gap="xs">
+        {form.values.usesPhoto ? (
+          <PhotoField form={form} />
+        ) : (
           <ColorInput
-            label="Peg colour"
-            description="Of its side"
+            label="Surface colour"
+            w={220}
             withEyeDropper={false}
-            {...form.getInputProps("spec.peg_color")}
+            {...form.getInputProps("spec.surface")}
           />
-          <NumberField
-            label="Gloss"
-            description="0 is matt, 1 polished"
-            {...form.getInputProps("spec.gloss")}
-          />
-          <NumberField
-            label="Hole shade"
-            description="1 is as light as the surface"
-            {...form.getInputProps("spec.hole_shade")}
-          />
-        </SimpleGrid>
-      </Fold>
-    </Stack>
+        )}
+        <Fold label="Finish" forced={finishFaults}>
+          <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
+            <ColorInput
+              label="Peg colour"
+              description="Of its side"
+              withEyeDropper={false}
+              {...form.getInputProps("spec.peg_color")}
+            />
+            <NumberField
+              label="Gloss"
+              description="0 is matt, 1 polished"
+              {...form.getInputProps("spec.gloss")}
+            />
+            <NumberField
+              label="Hole shade"
+              description="1 is as light as the surface"
+              {...form.getInputProps("spec.hole_shade")}
+            />
+          </SimpleGrid>
+        </Fold>
+      </Stack>
+    </Panel>
   );
 }

@@ -1,0 +1,94 @@
+"""A real `pegwise serve` and a real Chromium, and the steps that an operator takes in it."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+PEGWISE = Path(sys.executable).with_name("pegwise")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+DESKTOP = {"width": 1440, "height": 900}
+PHONE = {"width": 375, "height": 740}
+JOB_MS = 300_000
+
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def serve(data, port=0, program=PEGWISE):
+    """Yields the sign-in link that the server prints."""
+    command = [program, "serve", "--data", data, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = next((line.strip() for line in server.stdout if "/api/sign-in" in line), None)
+            assert link, "The server ended before it was ready."
+            yield link
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+def save_photo(path):
+    """Brushed brass, saved as a phone held upright saves it: on its side, with an EXIF orientation."""
+    random = np.random.default_rng(0)
+
+    def noise(rows, columns):
+        coarse = Image.fromarray(random.normal(size=(rows, columns)).astype(np.float32))
+        return np.asarray(coarse.resize((1600, 1200), Image.Resampling.BICUBIC))
+
+    shade = 1 + 0.05 * noise(14, 900) + 0.04 * noise(5, 160) + 0.04 * noise(6, 8)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    pixels = (shade[..., None] * (196, 168, 112)).clip(0, 255).astype(np.uint8)
+    Image.fromarray(pixels).save(path, quality=90, exif=exif)
+    return path
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def panel(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def go(page, section):
+    link(page.get_by_role("navigation"), section).click()
+
+
+def choose(page, label):
+    """An option of a segmented control."""
+    page.locator("label").get_by_text(label, exact=True).click()
+
+
+def choose_photo(page, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=re.compile("(Choose|Change) photo")).click()
+    chooser.value.set_files(path)
+
+
+def expect_state(page, state):
+    expect(page.get_by_label("Cell state")).to_have_text(state)
+
+
+def expect_job_succeeds(page, title):
+    """On the Operate page."""
+    last = panel(page, "Last job")
+    expect(last).to_contain_text(title, timeout=JOB_MS)
+    assert "Succeeded" in last.inner_text(), last.inner_text()

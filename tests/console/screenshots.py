@@ -1,0 +1,102 @@
+"""Makes the pictures in docs/images, and times Teach in real time from the click to a proven recipe.
+
+.venv/bin/python -m tests.console.screenshots [FOLDER]
+"""
+
+import io
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.console import driver
+from tests.console.driver import button, choose, expect_job_succeeds, go, link, panel
+
+MID_INSERTION = r"""() => {
+    const depthMm = parseFloat(document.querySelector('[aria-label=Depth] span').textContent);
+    return depthMm > 1 && depthMm < 3;
+}"""
+
+
+def save(page, path, **options):
+    """With 256 colours, which keeps a file small."""
+    shot = Image.open(io.BytesIO(page.screenshot(**options))).convert("RGB")
+    shot.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
+
+
+def teach_in_real_time(page, photo, images):
+    link(page, "New part").click()
+    page.get_by_label("Part name").fill("Brass bush")
+    choose(page, "Photo")
+    driver.choose_photo(page, photo)
+    expect(button(page, "Teach")).to_be_enabled()
+    save(page, images / "new-part.png")
+    clicked = time.monotonic()
+    button(page, "Teach").click()
+    expect_job_succeeds(page, "Teach")
+    print(f"From the click on Teach to a proven recipe: {time.monotonic() - clicked:.1f} s")
+    link(page, "Teach report").click()
+    expect(panel(page, "Proof insertions").get_by_role("row")).to_have_count(11)
+    save(page, images / "teach-report.png")
+
+
+def watch_a_run(page, images):
+    link(page, "Open in Operate").click()
+    button(page, "Run").click()
+    expect(panel(page, "Current job")).to_contain_text("of 4 seated", timeout=driver.JOB_MS)
+    page.wait_for_function(MID_INSERTION)
+    save(page, images / "live.png")
+    page.set_viewport_size(driver.PHONE)
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_function(MID_INSERTION)
+    save(page, images / "phone.png")
+    page.set_viewport_size(driver.DESKTOP)
+    page.emulate_media(color_scheme="light")
+    expect_job_succeeds(page, "Run")
+
+
+def teach_and_run_fast(page, lighting):
+    page.get_by_role("combobox", name="Lighting").click()
+    page.get_by_role("option", name=lighting).click()
+    choose(page, "As fast as possible")
+    page.get_by_label("Insertions", exact=True).fill("30")
+    for kind in ("Teach", "Run"):
+        button(page, kind).click()
+        expect(panel(page, "Current job")).to_be_visible()
+        expect_job_succeeds(page, kind)
+
+
+def fill_the_matrix(page, images):
+    teach_and_run_fast(page, "Low side lamp")
+    go(page, "Parts")
+    link(page, "New part").click()
+    page.get_by_label("Part name").fill("Hex spacer")
+    page.get_by_role("radio", name="Hexagon").click()
+    button(page, "Save without teaching").click()
+    link(page, "Teach…").first.click()
+    teach_and_run_fast(page, "Dim")
+    teach_and_run_fast(page, "Overhead")
+    go(page, "Results")
+    expect(panel(page, "By part and lighting")).to_contain_text("Hex spacer")
+    save(page, images / "results.png", clip={"x": 0, "y": 0, "width": driver.DESKTOP["width"], "height": 440})
+
+
+def main(images):
+    images.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        driver.serve(Path(folder) / "data") as printed_link,
+        driver.chromium() as browser,
+    ):
+        page = browser.new_page(viewport=driver.DESKTOP, locale="en-GB")
+        page.goto(printed_link)
+        teach_in_real_time(page, driver.save_photo(Path(folder) / "brass.jpg"), images)
+        watch_a_run(page, images)
+        fill_the_matrix(page, images)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1] if sys.argv[1:] else "docs/images"))
