@@ -60,7 +60,7 @@ def test_a_blocked_hole_ends_a_run_with_advice(console, start):
     assert console.get("/cells/sim")["state"] == "idle"
 
 
-@pytest.mark.parametrize(("fault", "words"), [("unseated", "Seat "), ("blocked", ADVICE["blocked"])])
+@pytest.mark.parametrize(("fault", "words"), [("unseated", "not seated"), ("blocked", ADVICE["blocked"])])
 def test_a_failed_teach_says_what_to_do_and_the_recipe_in_use_stays(console, start, taught, fault, words):
     job = console.wait(start("teach", fault=fault))
     assert job["state"] == "failed" and words.lower() in job["message"].lower()

@@ -22,7 +22,7 @@ from pegwise.server.problems import Refusal
 router = APIRouter(tags=["results"])
 
 _ADVICE: dict[TrialFailure, str] = dict(ADVICE.items()) | {
-    "fault": "The guard halted the cell. The job's message names the cause.",
+    "fault": "A fault halted the cell. The job's message names the cause.",
     "stopped": "The trial was stopped before its end, and is not counted.",
 }
 

@@ -62,9 +62,10 @@ class Reporter:
         return self._update()
 
     def _estimate(self, now_s: float, fraction: float) -> None:
-        # The pace counts from the first progress made here, so neither loading nor a resumed share skews it.
         if self._pace_from is None:
-            self._pace_from = (now_s, fraction) if fraction > 0 else None
+            # A resumed job reports nothing done before it jumps to its checkpoint, and that jump is no pace.
+            if fraction > 0 or self._assignment.attempt == 1:
+                self._pace_from = now_s, fraction
             return
         elapsed_s, gained = now_s - self._pace_from[0], fraction - self._pace_from[1]
         if elapsed_s >= SECONDS_FOR_ESTIMATE and gained > 0:

@@ -30,6 +30,7 @@ class Stream:
         self._wake, self._closed = threading.Event(), threading.Event()
         self._writer: RecordingWriter | None = None
         self._samples: list[ArmMessage] = []
+        self._pictured_s: dict[str, float] = {}
         self._skill = SkillMessage(0.0, "idle", None)
         self._thread = threading.Thread(target=self._work, name="stream", daemon=True)
         self._thread.start()
@@ -91,6 +92,9 @@ class Stream:
                 self._publish(
                     {"stream": record.topic, "job_id": self._job_id, "wall_s": record.wall_s, **picture}
                 )
+            if record.format == "jpeg" and self._pictured_s.get(record.topic) == record.time_s:
+                return  # a simulated cell's clock stands while Teach tunes, and one picture of that will do
+            self._pictured_s[record.topic] = record.time_s
         else:
             record = message
             if isinstance(message, SkillMessage):

@@ -2,10 +2,9 @@
 
 import shutil
 
-from pegwise.training.seam import TrainSettings, train_seam
-
 from pegwise.core.jobs import TrainRequest
 from pegwise.jobs.task import Task
+from pegwise.training.seam import TrainSettings, train_seam
 
 
 def train_job(task: Task, request: TrainRequest) -> str:

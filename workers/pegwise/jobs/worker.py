@@ -36,6 +36,7 @@ class Worker:
         self._latch = None if settings.cell_id is None else HaltLatch(settings.folder)
         self._link = Link(self._client, self._latch)
         self._working = threading.Lock()
+        self._closing = threading.Event()
         self._loading = threading.Thread(target=self._load_skills, name="loading", daemon=True)
         if self._latch is not None:
             shutil.rmtree(self._jobs, ignore_errors=True)  # motion is never resumed
@@ -68,6 +69,7 @@ class Worker:
         """A motion job is halted and reported. A compute job is left for the next start to resume."""
         if self._latch is None:
             return
+        self._closing.set()
         if self._link.busy.is_set():
             self._latch.engage("crash", "Pegwise was shut down during a job.")
         if self._working.acquire(timeout=WIND_DOWN_S):  # and never released: no other job starts
@@ -130,8 +132,8 @@ class Worker:
             return train_job(task, request)
         assert self._latch is not None
         self._loading.join()
-        if not self._link.connected.is_set():
-            self._latch.engage("crash", "The cell lost its link to the server as a job began.")
+        if self._closing.is_set() or not self._link.connected.is_set():
+            self._latch.engage("crash", "The server went away as a job began.")
         from pegwise.jobs.motion import borrow_cell
         from pegwise.jobs.run import run_job
         from pegwise.jobs.teach import teach_job
