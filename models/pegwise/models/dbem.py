@@ -26,27 +26,30 @@ class _Coord(nn.Module):
 
 
 class Dbem(nn.Module):
-    """`encoder`: (n, 2, 22, 22), seam and reference in -1..1, to a latent. `decoder`: that to (n, 1, 22, 22)."""
+    """From a seam image and a reference image, through a latent in -1..1, to a distance-based image."""
 
     def __init__(self) -> None:
         super().__init__()
         self.encoder = nn.Sequential(
-            *(_Coord(nn.Conv2d(2 + 2, 16, 4, 2, 1), 22), nn.ELU()),
-            *(_Coord(nn.Conv2d(16 + 2, 32, 3, 2, 1), 11), nn.ELU()),
-            *(_Coord(nn.Conv2d(32 + 2, 64, 3, 2, 1), 6), nn.ELU()),
-            *(nn.Flatten(), nn.Linear(64 * 9, LATENT), nn.Tanh()),
+            *(_Coord(nn.Conv2d(2 + 2, 16, 4, 2, 1), 22), nn.LeakyReLU(0.1)),
+            *(_Coord(nn.Conv2d(16 + 2, 32, 3, 2, 1), 11), nn.LeakyReLU(0.1)),
+            *(_Coord(nn.Conv2d(32 + 2, 64, 3, 2, 1), 6), nn.LeakyReLU(0.1)),
+            # Without the normalisation, the latent saturates while the decoder learns the mean image.
+            *(nn.Flatten(), nn.Linear(64 * 9, LATENT), nn.BatchNorm1d(LATENT, affine=False), nn.Tanh()),
         )
         self.decoder = nn.Sequential(
             nn.Unflatten(1, (LATENT, 1, 1)),
-            *(_Coord(nn.ConvTranspose2d(LATENT + 2, 32, 3), 1), nn.ELU()),
-            *(_Coord(nn.ConvTranspose2d(32 + 2, 16, 4, 2, 1), 3), nn.ELU()),
-            *(_Coord(nn.ConvTranspose2d(16 + 2, 8, 3, 2, 1), 6), nn.ELU()),
+            *(_Coord(nn.ConvTranspose2d(LATENT + 2, 32, 3), 1), nn.LeakyReLU(0.1)),
+            *(_Coord(nn.ConvTranspose2d(32 + 2, 16, 4, 2, 1), 3), nn.LeakyReLU(0.1)),
+            *(_Coord(nn.ConvTranspose2d(16 + 2, 8, 3, 2, 1), 6), nn.LeakyReLU(0.1)),
             *(_Coord(nn.ConvTranspose2d(8 + 2, 1, 4, 2, 1), 11), nn.Sigmoid()),
         )
+        self.eval()
 
     def encode(self, pairs: Tensor) -> Tensor:
         """From (n, 2, 22, 22) grey levels."""
-        latent: Tensor = self.encoder(pairs / 127.5 - 1)
+        spread, mean = torch.std_mean(pairs[:, :1], dim=(2, 3), keepdim=True)
+        latent: Tensor = self.encoder((pairs - mean) / (spread + 4))
         return latent
 
     def forward(self, pairs: Tensor) -> Tensor:

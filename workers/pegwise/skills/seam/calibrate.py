@@ -1,21 +1,24 @@
 """Calibrate the wrist camera from the teaching sweep, with the hole itself as the target.
 
-The encoder finds the hole in each frame; the robot knows where it was. A projection and a latency are fitted to
+The encoder finds the hole in each frame; the robot knows where it was. A camera and its latency are fitted to
 the two, the frames are redrawn through that better model, and so on. Lengths in mm.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
 import torch
-from scipy.optimize import least_squares
+from scipy.spatial.transform import Rotation
+from shapely import MultiPoint
 
 from pegwise.cell.interface import Box, Floats, Pixels
 from pegwise.models.locator import SIDE, Locator
 from pegwise.skills.driver import PoseLog
 from pegwise.skills.seam.lessons import Examples, look, shifted
-from pegwise.skills.seam.tip import Tip, across
+from pegwise.skills.seam.optics import Optics, Silhouette
+from pegwise.skills.seam.tip import Tip
 from pegwise.skills.seam.window import Window, circle, transform
 
 MAX_LATENCY_S = 0.32
@@ -31,6 +34,7 @@ class Footage:
     """The sweep: the same box of each frame, and the tool's path."""
 
     box: Box
+    centre_px: Floats  # of the whole picture
     poses: PoseLog
     mouth_m: Floats
     crops: list[Pixels]
@@ -52,136 +56,122 @@ class Footage:
         )
 
 
-def first_guess(tip: Tip, tilt_deg: float = 45.0) -> Window:
-    """A round peg at 0.1 mm a pixel. It only has to be good enough for the encoder to find the hole."""
-    up, tilt, px_mm = np.array(tip.up), np.radians(tilt_deg), 10.0
-    centre = np.array(tip.lowest) + up * np.cos(tilt) * tip.width_px / 2
-    axes = px_mm * np.column_stack([across(up), np.cos(tilt) * up, np.sin(tilt) * up])
-    camera = np.vstack([np.column_stack([axes, centre]), [0, 0, 0, 1]])
-    return Window(camera, np.array(tip.silhouette), circle(tip.width_px / 2 / px_mm))
+def first_guess(tip: Tip, centre_px: Floats) -> Window:
+    """Good enough to choose a crop by, and to show people."""
+    optics = Optics.guess(tip, np.radians(45))
+    return Window(optics.matrix(centre_px), np.array(tip.silhouette), circle(optics.radius_mm))
 
 
-@torch.no_grad()
-def _sightings(
-    encoder: Locator, footage: Footage, window: Window, latency_s: float, which: slice
-) -> tuple[Floats, Floats]:
-    """Where the hole's centre appears in the camera's picture, and how far each sighting can be trusted."""
-    place = encoder.place(look(encoder, footage.examples(window, latency_s, which)).hole)
-    heights = -footage.holes_mm(latency_s)[which, 2]
-    pixels = [
-        transform(window.homography(h), mean) for h, mean in zip(heights, place.mean.numpy(), strict=True)
-    ]
-    return np.array(pixels), (place.mass**2 / (0.15 + place.spread.mean(dim=1))).numpy().astype(float)
+class _Calibrator:
+    def __init__(self, encoder: Locator, footage: Footage, tip: Tip, clearance_mm: float) -> None:
+        self._encoder, self._footage, self._tip, self._gap_mm = encoder, footage, tip, clearance_mm / 2
+        self.peg = Silhouette(tip, footage.centre_px)
+        self.mirrored = True
 
+    def window(self, optics: Optics) -> Window:
+        """The hole's outline is the peg's, grown by the gap. The peg's far side is out of sight: unless it is
+        round, that side is taken to mirror the near one, or to end in a corner."""
+        outline = circle(optics.radius_mm + self._gap_mm)
+        if not self.peg.round:
+            near = self.peg.on_tip_plane(optics, self.peg.edge_px)
+            corner = 0.3 * optics.radius_mm * np.array([-np.sin(optics.azimuth), np.cos(optics.azimuth)])
+            shape = MultiPoint(np.vstack([near, -near if self.mirrored else corner])).convex_hull.simplify(
+                0.05
+            )
+            outline = np.array(shape.buffer(self._gap_mm, join_style="mitre").exterior.coords)
+        return Window(optics.matrix(self._footage.centre_px), np.array(self._tip.silhouette), outline)
 
-def _consensus(footage: Footage, which: slice, seen: Floats, trust: Floats) -> tuple[Floats, float]:
-    """A rough camera without perspective, and a latency, that most sightings agree on."""
-    rng = np.random.default_rng(0)
-    picks = np.array([rng.choice(len(seen), 6, replace=False, p=trust / trust.sum()) for _ in range(150)])
-    best = (-1.0, np.zeros((4, 2)), 0.0)
-    for latency_s in np.arange(0, MAX_LATENCY_S, 0.04):
-        holes = np.column_stack([footage.holes_mm(latency_s)[which], np.ones(len(seen))])
-        cameras = np.linalg.pinv(holes[picks]) @ seen[picks]
-        misses = np.linalg.norm(holes @ cameras - seen, axis=2)
-        support = np.exp(-((misses / 6) ** 2)) @ trust
-        if support.max() > best[0]:
-            best = (support.max(), cameras[support.argmax()], float(latency_s))
-    return np.vstack([best[1].T, [0, 0, 0, 1]]), best[2]
+    @torch.no_grad()
+    def sightings(self, window: Window, latency_s: float, which: slice) -> tuple[Floats, Floats]:
+        """Where the hole's centre appears in the camera's picture, and how far each sighting can be trusted."""
+        examples = self._footage.examples(window, latency_s, which)
+        place = self._encoder.place(look(self._encoder, examples).hole)
+        depths, means = self._footage.holes_mm(latency_s)[which, 2], place.mean.numpy()
+        pixels = [
+            transform(window.homography(-depth), mean) for depth, mean in zip(depths, means, strict=True)
+        ]
+        trust = place.mass**2 / (0.15 + place.spread.mean(dim=1)) + 1e-6
+        return np.array(pixels), trust.numpy().astype(float)
 
+    def consensus(self, optics: Optics, which: slice) -> tuple[float, Optics]:
+        """The azimuth, scale and latency on a coarse grid that most sightings agree with, and their support."""
+        window = self.window(optics)
+        seen, trust = self.sightings(window, optics.latency_s, which)
+        azimuths = np.radians(np.arange(0, 360, 5))
+        scales = 1.06 ** np.arange(-16, 17)
+        turns = Rotation.from_euler("z", -azimuths[:, None]).as_matrix()
+        best = (-1.0, optics)
+        for latency_s in np.arange(0, MAX_LATENCY_S, 0.025):
+            moved = self._footage.holes_mm(latency_s)[which] @ (window.gradient @ turns).transpose(0, 2, 1)
+            misses = scales[:, None, None, None] * moved + window.tip_px - seen
+            support = 1 / (1 + (misses**2).sum(axis=3) / 25) @ trust
+            scale, azimuth = np.unravel_index(support.argmax(), support.shape)
+            found = optics._replace(
+                azimuth=azimuths[azimuth], px_per_mm=optics.px_per_mm * scales[scale], latency_s=latency_s
+            )
+            best = max(best, (float(support.max()), found))
+        return best
 
-def _refine(
-    footage: Footage, which: slice, seen: Floats, trust: Floats, camera: Floats, latency_s: float | None
-) -> tuple[Floats, float, float]:
-    """The camera, the latency (held at 0 for None), and the share of trust that agrees with them."""
+    def likeliest_view(self, which: slice) -> Optics:
+        """Only a round tip shows the camera's tilt. For others, try a few tilts with either kind of far side."""
+        tried = []
+        for self.mirrored, tilt in product((True, False), np.radians([30, 45, 58])):
+            tried.append((*self.consensus(Optics.guess(self._tip, tilt), which), self.mirrored))
+        _, optics, self.mirrored = max(tried)
+        return optics
 
-    def misses(values: Floats) -> Floats:
-        holes = footage.holes_mm(0.0 if latency_s is None else values[11])[which]
-        return transform(np.append(values[:11], 1).reshape(3, 4), holes) - seen
+    def refine(self, optics: Optics, window: Window, which: slice, timed: bool) -> tuple[Optics, float]:
+        """Also gives the share of trust that agrees with the result."""
+        seen, trust = self.sightings(window, optics.latency_s, which)
+        weights = (trust / trust.max())[:, None]
 
-    def residuals(values: Floats) -> Floats:
-        # The last terms hold the camera at a likely distance where the sightings say little about it.
-        return np.append(misses(values) * trust[:, None] / trust.max(), values[8:11] / 0.01)
+        def misses(trial: Optics) -> Floats:
+            holes = self._footage.holes_mm(trial.latency_s * timed)[which]
+            return transform(trial.matrix(self._footage.centre_px), holes) - seen
 
-    values = np.append(camera.ravel()[:11], latency_s or 0.0)
-    for scale_px in (3.0, 0.6):
-        values = least_squares(
-            residuals, values, loss="cauchy", f_scale=scale_px, x_scale="jac", max_nfev=25
-        ).x
-    agreed = trust[np.hypot(*misses(values).T) < 4].sum() / trust.sum()
-    return (
-        np.append(values[:11], 1).reshape(3, 4),
-        0.0 if latency_s is None else float(values[11]),
-        float(agreed),
-    )
+        for tolerance_px in (3.0, 0.7):
+            optics = self.peg.fit(optics, lambda trial: (weights * misses(trial)).ravel(), tolerance_px)
+        agreed = trust[np.hypot(*misses(optics).T) < 4].sum() / trust.sum()
+        return optics._replace(latency_s=optics.latency_s * timed), float(agreed)
 
-
-def _round_outline(window: Window, clearance_mm: float) -> Floats:
-    """The peg's radius is the distance from its axis to the planes that its sides span with the camera."""
-    radii = []
-    for near, far in (window.silhouette_px[[1, 0]], window.silhouette_px[[-2, -1]]):
-        plane = np.cross([*near, 1], [*far, 1]) @ window.camera
-        radii.append(abs(plane[3]) / np.linalg.norm(plane[:3]))
-    return circle(float(np.mean(radii)) + clearance_mm / 2)
-
-
-def _seen_outline(encoder: Locator, examples: Examples, window: Window, disc_mm: Floats) -> Floats:
-    """The mouth as the frames show it, laid over each other; the disc, if that is what they show."""
-    bare = examples.bare()
-    inside = shifted(look(encoder, examples).mouth.sigmoid() * bare, -examples.holes).sum(dim=0).numpy()
-    shown = shifted(bare, -examples.holes).sum(dim=0).numpy()
-    prior = window.mask(disc_mm) / 255
-    share = (inside + 0.5 * prior) / (shown + 0.5)
-    fine = cv2.resize(share, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
-    contours, _ = cv2.findContours(fine.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    if not contours:
-        return disc_mm
-    rim = max(contours, key=cv2.contourArea)
-    rim_mm = ((rim[:, 0] + 0.5) / 4 - SIDE / 2) @ window.to_mm.T
-    # Judge by the rim that faces the camera, which is the part that frames near alignment show.
-    facing = rim_mm[rim_mm @ window.hidden < 0]
-    if len(facing) < 12:
-        return disc_mm
-    terms = np.column_stack([2 * facing, np.ones(len(facing))])
-    centre = np.linalg.lstsq(terms, (facing**2).sum(axis=1))[0][:2]
-    radii = np.hypot(*(facing - centre).T)
-    if np.median(abs(radii - np.median(radii))) < 0.016 * np.median(radii) + 0.1 * window.pixel_mm:
-        return disc_mm
-    hull = cv2.approxPolyDP(cv2.convexHull(rim), 2.0, closed=True)[:, 0]
-    outline: Floats = ((hull + 0.5) / 4 - SIDE / 2) @ window.to_mm.T
-    return outline
+    def seen_outline(self, window: Window, examples: Examples) -> Floats:
+        """The mouth as the frames show it, laid over each other. Where none shows it, it stays as it was."""
+        bare = examples.bare()
+        inside = (
+            shifted(look(self._encoder, examples).mouth.sigmoid() * bare, -examples.holes).sum(dim=0).numpy()
+        )
+        shown = shifted(bare, -examples.holes).sum(dim=0).numpy()
+        # The near rim is known exactly from the peg, so frames may only take away from the mirrored far side.
+        far = np.arange(SIDE)[:, None] < SIDE * 0.6
+        share = window.outline / 255 * np.where(far, ((inside + 0.2) / (shown + 0.2) > 0.3), 1)
+        fine = cv2.resize(share, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
+        rim = cv2.approxPolyDP(cv2.convexHull(cv2.findNonZero(fine.astype(np.uint8))), 1.0, closed=True)[:, 0]
+        outline: Floats = ((rim + 0.5) / 4 - SIDE / 2) @ window.to_mm.T
+        return outline
 
 
 def calibrate(
     encoder: Locator, footage: Footage, tip: Tip, clearance_mm: float, measure_latency: bool
 ) -> tuple[Window, float]:
     """The window and the camera's latency in seconds. Raises `Unseen`."""
-    stride = max(1, len(footage.crops) // _FRAMES_A_ROUND)
-    guesses = [first_guess(tip, tilt_deg) for tilt_deg in (32, 45, 57)]
-    sparse = slice(0, None, 4 * stride)
-    window = max(guesses, key=lambda guess: _sightings(encoder, footage, guess, 0.05, sparse)[1].sum())
-    latency_s = 0.05
-    for index in range(3):
-        which = slice(index % stride, None, stride if index < 2 else max(1, stride // 2))
-        seen, trust = _sightings(encoder, footage, window, latency_s, which)
-        camera = window.camera
-        if index == 0:
-            camera, latency_s = _consensus(footage, which, seen, trust + 1e-6)
-        camera, latency_s, agreed = _refine(
-            footage, which, seen, trust, camera, latency_s if measure_latency else None
-        )
-        window = replace(window, camera=camera)
-        scales = np.linalg.svd(window.gradient[:, :2], compute_uv=False)
-        sane = 2 < scales[0] < 40 and scales[1] > 0.2 * scales[0] and 0.1 < np.hypot(*window.hidden) < 5
-        if not sane or (index == 2 and measure_latency and agreed < 0.4):
+    calibrator, stride = (
+        _Calibrator(encoder, footage, tip, clearance_mm),
+        max(2, len(footage.crops) // _FRAMES_A_ROUND),
+    )
+    peg = calibrator.peg
+    optics = peg.optics if peg.round else calibrator.likeliest_view(slice(0, None, 3 * stride))
+    _, optics = calibrator.consensus(optics, slice(0, None, stride))
+    for which in [slice(1, None, stride)] * (1 if peg.round else 2) + [slice(0, None, stride // 2)]:
+        optics, agreed = calibrator.refine(optics, calibrator.window(optics), which, measure_latency)
+        if not (0.1 < optics.tilt < 1.4 and 2 < optics.px_per_mm < 40):
             raise Unseen
-        disc_mm = _round_outline(window, clearance_mm)
-        if index == 0:
-            window = replace(window, outline_mm=disc_mm)
-        examples = footage.examples(window, latency_s, slice(0, None, 2 * stride))
-        if index < 2:
-            window = replace(window, outline_mm=_seen_outline(encoder, examples, window, disc_mm))
+    if measure_latency and agreed < 0.3:
+        raise Unseen
+    window = calibrator.window(optics)
+    examples = footage.examples(window, optics.latency_s, slice(0, None, 2 * stride))
     with torch.no_grad():
         tips = encoder.place(look(encoder, examples).tip).mean.median(dim=0).values.numpy()
     # The encoder, which will follow the tip, has the last word on where its edge is.
-    shift_px = window.gradient[:, :2] @ window.to_mm @ tips
-    return replace(window, silhouette_px=window.silhouette_px + shift_px), latency_s
+    silhouette = window.silhouette_px + window.gradient[:, :2] @ window.to_mm @ tips.clip(-1, 1)
+    outline = window.outline_mm if peg.round else calibrator.seen_outline(window, examples)
+    return Window(window.camera, silhouette, outline), optics.latency_s

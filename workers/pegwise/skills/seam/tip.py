@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
+from scipy.stats import theilslopes
 
 from pegwise.cell.interface import Floats
 from pegwise.core.errors import TeachRefused
 
 Point = tuple[float, float]
+Image = NDArray[np.float32]
 
 _NOT_FOUND = "The peg's tip cannot be found: {}."
 _SHANK_PX = 600  # how far the straight sides are drawn on, past any seam image
@@ -37,27 +39,40 @@ def across(up: Floats) -> Floats:
     return np.array([-up[1], up[0]])
 
 
-def _backdrop_share(picture: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Near 1 on the background, in shadow too, and near 0 or below on the peg. Goes by hue, not brightness."""
+def _backdrop(picture: Image) -> tuple[Image, Image]:
+    """How much each pixel has of the background's hue: whatever its brightness, and in grey levels."""
     smooth = np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.7), np.float32)
     tint = smooth / (smooth.sum(axis=2, keepdims=True) + 3)
     tint -= tint.mean(axis=2, keepdims=True)
-    backdrop = np.median(tint[::8, ::8].reshape(-1, 3), axis=0)
-    if np.linalg.norm(backdrop) < 0.08:
+    hue = np.median(tint[::8, ::8].reshape(-1, 3), axis=0)
+    if np.linalg.norm(hue) < 0.08:
         clipped = np.median(smooth) > 240
-        cause = "the picture is too bright. Dim the light" if clipped else "no coloured card shows. Add light"
+        cause = "the picture is washed out. Dim the light" if clipped else "no coloured card shows. Add light"
         raise TeachRefused(_NOT_FOUND.format(f"{cause}, and check the tip-check card"))
-    share: NDArray[np.float32] = tint @ (backdrop / (backdrop @ backdrop))
-    return share
+    return tint @ (hue / (hue @ hue)), smooth @ (hue / np.linalg.norm(hue))
 
 
-def _edges(peg: NDArray[np.float32], origin: Floats, up: Floats) -> tuple[Floats, Floats, Floats]:
+def _softened(peg: Image, level: Image) -> Image:
+    """Give each pixel near the edge the share of it that the peg covers, from the levels on either side."""
+    kernel = np.ones((5, 5), np.uint8)
+    inside, outside = cv2.erode(peg, kernel), cv2.erode(1 - peg, kernel)
+    on_peg, beside = (
+        cv2.blur(level * side, (11, 11)) / (cv2.blur(side, (11, 11)) + 1e-6) for side in (inside, outside)
+    )
+    covered = ((beside - level) / np.maximum(beside - on_peg, 1)).clip(-0.2, 1.2)
+    # Beside a shadow's edge the level says nothing, and the hue's coarser verdict stands.
+    darkest = cv2.erode(np.where(outside > 0, level, np.inf).astype(np.float32), np.ones((11, 11), np.uint8))
+    edge = (inside + outside == 0) & (darkest > 0.7 * beside)
+    return np.asarray(np.where(edge, covered, peg), np.float32)
+
+
+def _edges(peg: Image, origin: Floats, up: Floats) -> tuple[Floats, Floats, Floats]:
     """Row by row from the tip: the distance along `up` from `origin`, and the left and right edges across."""
     half, below, rows = 260, 160, 420
     to_picture = np.column_stack([across(up), up, origin - half * across(up) - below * up])
     upright = cv2.warpAffine(peg, to_picture, (2 * half, rows), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     widths = upright.sum(axis=1, dtype=float)
-    found = np.flatnonzero(widths > 2)
+    found = np.flatnonzero(widths > 6)
     middles = upright[found] @ (np.arange(2 * half) - half) / widths[found]
     return (found - below).astype(float), middles - widths[found] / 2, middles + widths[found] / 2
 
@@ -72,9 +87,9 @@ def _straight(left: Floats, right: Floats) -> slice:
     raise TeachRefused(_NOT_FOUND.format("the peg shows no straight sides. Grip it further from its tip"))
 
 
-def find_tip(picture: NDArray[np.float32]) -> Tip:
+def find_tip(picture: Image) -> Tip:
     """`picture` is (h, w, 3) grey levels, best the mean of a few frames."""
-    share = _backdrop_share(picture)
+    share, level = _backdrop(picture)
     solid = cv2.morphologyEx((share < 0.45).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     _, labels = cv2.connectedComponents(solid)
     rows, columns = np.nonzero(solid)
@@ -94,6 +109,7 @@ def find_tip(picture: NDArray[np.float32]) -> Tip:
     peg = np.asarray(
         cv2.drawContours(np.zeros((height, width), np.float32), contours, 0, 1.0, cv2.FILLED), np.float32
     )
+    peg = _softened(peg, level)
     rim = contours[0][:, 0].astype(float)
     on_border = ((rim == 0) | (rim == (width - 1, height - 1))).any(axis=1)
     if not on_border.any():
@@ -106,7 +122,10 @@ def find_tip(picture: NDArray[np.float32]) -> Tip:
     for last in (False, False, True):
         along, left, right = _edges(peg, origin, up)
         straight = _straight(left, right)
-        sides = [np.polyfit(along[straight], edge[straight], 1) for edge in (left, right)]
+        sides = [
+            np.array(theilslopes(edge[straight], along[straight], method="joint")[:2])
+            for edge in (left, right)
+        ]
         if not last:
             up = up + across(up) * (sides[0][0] + sides[1][0]) / 2
             up /= np.linalg.norm(up)
@@ -121,10 +140,10 @@ def find_tip(picture: NDArray[np.float32]) -> Tip:
         corner = int(np.argmax(way * (line - edge) < 1))
         corners.append(point(line[corner], along[corner]))
         joined = corner + 6
-        arc = [point(*place) for place in zip(edge[:joined], along[:joined] - 0.25, strict=True)]
+        arc = [point(*place) for place in zip(edge[:joined], along[:joined], strict=True)]
         shank = [point(np.polyval(side, far), far) for far in (along[joined], along[0] + _SHANK_PX)]
         outline += (arc + shank)[::way]
-    lowest = point((left[:3] + right[:3]).mean() / 2, along[0] - 0.5)
+    lowest = point(np.polyval((sides[0] + sides[1]) / 2, along[0]), along[0] - 0.25)
     if not (8 < lowest[0] < width - 8 and 8 < lowest[1] < height - 8):
         raise TeachRefused(_NOT_FOUND.format("it lies outside the picture. Aim the camera at the tip"))
     return Tip(left=corners[0], right=corners[1], lowest=lowest, up=tuple(up), silhouette=outline)

@@ -110,10 +110,12 @@ class WideTransfer(Transfer):
 
     def __init__(self, driver: Driver, method: Method, fit: Fit, tip: Tip, weights: Tensors) -> None:
         super().__init__(driver, method, fit, tip, weights)
-        self._guess, bounds = first_guess(tip), driver.observation.frames[WRIST].bounds
+        bounds = driver.observation.frames[WRIST].bounds
+        centre_px = (np.array([bounds.width, bounds.height]) - 1) / 2
+        self._guess = first_guess(tip, centre_px)
         reach_px = 1.25 * tip.width_px / 2 + 105  # the camera is not calibrated yet, so keep a margin
         box = clipped_box(self._guess.tip_px + reach_px * np.array([[-1, -1], [1, 1]]), bounds) or bounds
-        self._footage = Footage(box, driver.poses, self._mouth_m, [], self.arrivals_s)
+        self._footage = Footage(box, centre_px, driver.poses, self._mouth_m, [], self.arrivals_s)
 
     def _keep(self, frame: Frame) -> None:
         crop, publish = frame.crop(self._footage.box), self._driver.cell.publish

@@ -77,14 +77,17 @@ def fit_dbem(
     """Train on the distance-based image until the held-back error stops falling, and keep the best."""
     targets = distance_image(offsets_mm)
     model.decoder.requires_grad_(decoder)
-    optimiser = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], lr=1e-3, fused=True)
+    optimiser = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], lr=2e-3, fused=True)
     random, taught = torch.Generator().manual_seed(0), (~held).nonzero()[:, 0]
+    batches = max(1, len(taught) // _BATCH)
     best_loss, best_epoch, best = torch.inf, 0, model.state_dict()
     for epoch in range(epochs):
-        for batch in taught[torch.randperm(len(taught), generator=random)].split(_BATCH):
+        model.train()
+        for batch in taught[torch.randperm(len(taught), generator=random)].tensor_split(batches):
             optimiser.zero_grad()
             F.mse_loss(model(pairs[batch]), targets[batch]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
+        model.eval()
         with torch.no_grad():
             loss = F.mse_loss(model(pairs[held]), targets[held]).item()
         on_epoch(epoch, loss)
