@@ -47,6 +47,8 @@ def _explain(error: dict[str, Any]) -> tuple[str, str]:
     message: str = error["msg"]
     if error["type"] == "extra_forbidden":
         message = "Not a known key"
+    elif error["type"] == "model_attributes_type" and path == "body":
+        message = "Should be a JSON object, sent with Content-Type: application/json"
     elif error["type"] == "string_too_short":
         message = "Should not be empty"
     elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"].startswith("^#"):
