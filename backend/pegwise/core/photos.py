@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from pegwise.core.errors import BadInput
 
@@ -29,7 +29,7 @@ def read_photo(source: Path | BinaryIO, label: str) -> Image.Image:
             photo = _as_rgb(ImageOps.exif_transpose(opened))
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadInput(f"{label}: this is not an image that can be read. Use a JPEG or PNG photo") from error
     except (OSError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or f"the image is damaged ({error}). Save it again"

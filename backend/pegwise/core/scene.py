@@ -24,14 +24,20 @@ class _Section(BaseModel):
 
 class PartSpec(_Section):
     shape: Shape = "round"
-    size_mm: float = Field(10.0, ge=2, le=30, description="Diameter, width across flats, or longest side")
-    clearance_mm: float = Field(0.3, ge=0.02, le=4, description="Twice the gap around a centred peg")
-    depth_mm: float = Field(10.0, ge=2, le=40, description="Depth below the mouth that counts as seated")
+    size_mm: float = Field(
+        default=10.0, ge=2, le=30, description="Diameter, width across flats, or longest side"
+    )
+    clearance_mm: float = Field(default=0.3, ge=0.02, le=4, description="Twice the gap around a centred peg")
+    depth_mm: float = Field(
+        default=10.0, ge=2, le=40, description="Depth below the mouth that counts as seated"
+    )
     peg_color: Colour = "#9a9aa0"
-    surface: str = Field("#ebebeb", min_length=1, max_length=4096, description="A colour, or a photo")
-    surface_mm: float = Field(120.0, ge=10, le=2000, description="Width that the photo covers")
-    gloss: float = Field(0.2, ge=0, le=1, description="Specular strength")
-    hole_shade: float = Field(0.4, ge=0, le=2, description="The wall's share of the surface's mean colour")
+    surface: str = Field(default="#ebebeb", min_length=1, max_length=4096, description="A colour, or a photo")
+    surface_mm: float = Field(default=120.0, ge=10, le=2000, description="Width that the photo covers")
+    gloss: float = Field(default=0.2, ge=0, le=1, description="Specular strength")
+    hole_shade: float = Field(
+        default=0.4, ge=0, le=2, description="The wall's share of the surface's mean colour"
+    )
 
     @field_validator("surface")
     @classmethod
@@ -47,29 +53,29 @@ class PartSpec(_Section):
 
 class LightingSpec(_Section):
     name: Name = "overhead"
-    azimuth_deg: float = Field(0.0, ge=-360, le=360, description="0 is the camera's side")
-    elevation_deg: float = Field(70.0, ge=5, le=90)
-    intensity: float = Field(0.7, ge=0, le=3, description="Diffuse light, which casts shadows")
-    ambient: float = Field(0.3, ge=0, le=2)
+    azimuth_deg: float = Field(default=0.0, ge=-360, le=360, description="0 is the camera's side")
+    elevation_deg: float = Field(default=70.0, ge=5, le=90)
+    intensity: float = Field(default=0.7, ge=0, le=3, description="Diffuse light, which casts shadows")
+    ambient: float = Field(default=0.3, ge=0, le=2)
     color: Colour = "#ffffff"
 
 
 class CameraSpec(_Section):
-    tilt_deg: float = Field(45.0, ge=15, le=70, description="From the peg's axis")
-    roll_deg: float = Field(0.0, ge=-180, le=180)
-    gain: float = Field(1.0, gt=0, le=16, description="Applied before noise and clipping")
-    noise: float = Field(2.0, ge=0, le=50, description="Standard deviation, grey levels")
-    latency_ms: float = Field(40.0, ge=0, le=300)
+    tilt_deg: float = Field(default=45.0, ge=15, le=70, description="From the peg's axis")
+    roll_deg: float = Field(default=0.0, ge=-180, le=180)
+    gain: float = Field(default=1.0, gt=0, le=16, description="Applied before noise and clipping")
+    noise: float = Field(default=2.0, ge=0, le=50, description="Standard deviation, grey levels")
+    latency_ms: float = Field(default=40.0, ge=0, le=300)
 
 
 class StartSpec(_Section):
     """Each value bounds a uniform draw, except the height."""
 
-    offset_mm: float = Field(5.0, ge=0, le=25, description="In x and in y")
-    height_mm: float = Field(3.0, ge=0.5, le=100, description="Tip above the hole's mouth")
-    yaw_deg: float = Field(0.0, ge=0, le=180)
-    tilt_deg: float = Field(0.0, ge=0, le=10)
-    grasp_mm: float = Field(0.1, ge=0, le=3, description="Shift of the peg in the fingers")
+    offset_mm: float = Field(default=5.0, ge=0, le=25, description="In x and in y")
+    height_mm: float = Field(default=3.0, ge=0.5, le=100, description="Tip above the hole's mouth")
+    yaw_deg: float = Field(default=0.0, ge=0, le=180)
+    tilt_deg: float = Field(default=0.0, ge=0, le=10)
+    grasp_mm: float = Field(default=0.1, ge=0, le=3, description="Shift of the peg in the fingers")
 
 
 class Scene(_Section):

@@ -60,8 +60,8 @@ class Dbem(nn.Module):
 def distance_image(offsets_mm: Tensor) -> Tensor:
     """(n, 2) hole less tip, to (n, 22, 22) of white and black.
 
-    The upper two quarters stand for negative and positive x, the lower two for y. Black bars grow outward from
-    the middle, one for each `BAR_MM` begun.
+    The upper two quarters stand for negative and positive x, the lower two for y. Black bars grow outward
+    from the middle, one for each `BAR_MM` begun.
     """
     bars = (torch.arange(SIDE) - SIDE // 2 + 0.5) * BAR_MM
     near_edges = bars.abs() - BAR_MM / 2
@@ -71,6 +71,6 @@ def distance_image(offsets_mm: Tensor) -> Tensor:
 
 def read_distance(images: Tensor) -> Tensor:
     """The offsets in mm, (n, 2), that distance-based images show."""
-    black = (1 - images).unflatten(1, (2, SIDE // 2)).mean(dim=2)
+    black = torch.unflatten(1 - images, 1, (2, SIDE // 2)).mean(dim=2)
     bars = black[..., SIDE // 2 :].sum(dim=2) - black[..., : SIDE // 2].sum(dim=2)
     return (bars - 0.5 * bars.clamp(-1, 1)) * BAR_MM  # the last bar is half filled, on average

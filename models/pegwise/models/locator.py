@@ -64,8 +64,8 @@ class Locator(nn.Module):
         return locator
 
     def forward(self, image: Tensor, peg: Tensor, outline: Tensor) -> Heat:
-        """`image`: (n, 3, SIDE, SIDE) grey levels. In 0..1: `peg`, (n, PADDED, PADDED), the silhouette as taught,
-        and `outline`, (n, SIDE, SIDE), the hole's mouth as if it lay at the centre."""
+        """`image` is (n, 3, SIDE, SIDE) grey levels. The masks run from 0 to 1: `peg`, (n, PADDED, PADDED),
+        is the silhouette as taught, and `outline`, (n, SIDE, SIDE), the hole's mouth at the centre."""
         covered = peg[:, None, MARGIN:-MARGIN, MARGIN:-MARGIN]
         logs = (image + 5).log()
         x = torch.cat([1.5 * (logs - logs.mean(dim=(2, 3), keepdim=True)), covered], dim=1)

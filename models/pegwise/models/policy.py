@@ -1,5 +1,6 @@
 """The search policy, in a form that needs no reinforcement-learning library to run."""
 
+import torch
 from torch import Tensor, nn
 
 from pegwise.models.dbem import LATENT
@@ -17,7 +18,7 @@ class Policy(nn.Module):
         self.layers = nn.Sequential(
             nn.Linear(LATENT, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 3)
         )
-        self.register_buffer("squashed", self.layers[0].weight.new_ones(()))  # SAC and TD3 squash; PPO clips
+        self.register_buffer("squashed", torch.ones(()))  # SAC and TD3 squash; PPO clips
 
     def forward(self, latent: Tensor) -> Tensor:
         step: Tensor = self.layers(latent)

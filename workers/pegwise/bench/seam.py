@@ -1,4 +1,4 @@
-"""`pegwise bench seam`: teach once for each scene, then run trials on new pieces. Nothing is retried or left out."""
+"""`pegwise bench seam`: teach once a scene, then run trials on new pieces. Nothing is retried or left out."""
 
 import math
 import multiprocessing

@@ -12,7 +12,7 @@ POSITION_GAIN = 13.0
 """1/s. With 24 ms from command to motion, this is the highest gain that does not overshoot."""
 
 COMPLIANCE = 0.00045
-"""m/s per N. Settles without ringing against a 20 N/mm grasp, given the arm's delay and the sensor's filter."""
+"""m/s per N. Settles without ringing against a 20 N/mm grasp, given the delay and the sensor's filter."""
 
 _FREE_SHARE = 0.25  # below this share of its push, an axis counts as free and moves at full speed
 
@@ -42,11 +42,12 @@ def command(
         return Command(np.zeros(6), f"The force reached {force_n:.0f} N. Check the peg and the part.")
     if setpoint is None or setpoint_age_s > limits.setpoint_age_s:
         return Command(np.zeros(6))
-    wanted = _control(pose, wrench, setpoint)
-    if not math.isfinite(sum(wanted) + setpoint.speed_m_s):
+    asked = setpoint.pose.tolist() + setpoint.compliance.tolist() + setpoint.push.tolist()
+    if not math.isfinite(sum(asked) + setpoint.speed_m_s):
         return Command(
             np.zeros(6), "The skill asked for a motion that is not a number. Teach the part again."
         )
+    wanted = _control(pose, wrench, setpoint)
     linear = _capped(wanted[:3], max(0.0, min(setpoint.speed_m_s, limits.speed_m_s)))
     angular = _capped(wanted[3:], limits.turn_rad_s)
     if force_n > limits.force_n:
@@ -63,7 +64,7 @@ def command(
 def _control(pose: list[float], wrench: list[float], setpoint: Setpoint) -> list[float]:
     target = setpoint.pose.tolist()
     error = [goal - now for goal, now in zip(target, pose, strict=True)]
-    if math.isfinite(turn := math.hypot(*error[3:])) and turn > 1e-4:
+    if math.hypot(*error[3:]) > 1e-4:
         turning = Rotation.from_rotvec(target[3:]) * Rotation.from_rotvec(pose[3:]).inv()
         error[3:] = turning.as_rotvec().tolist()
     velocity = []

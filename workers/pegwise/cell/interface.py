@@ -75,7 +75,7 @@ class Frame(Protocol):
     def bounds(self) -> Box: ...
 
     def crop(self, box: Box) -> Pixels:
-        """RGB pixels of a box within `bounds`. Ask for no more than is needed: a simulator draws on demand."""
+        """RGB pixels of a box within `bounds`. Ask for little: a simulator draws on demand."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Full pictures for people, drawn on a thread of their own so that control never waits for them."""
 
+import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from pegwise.sim.render import FULL_FRAME, Overview, Snapshot, WristView
 
 _PERIOD_S = 1 / 25
 _OVERVIEW_EVERY = 4
+_STANDING_EVERY = 4  # while no time passes in the cell, leave the cores to tuning
 
 
 class Broadcast:
@@ -31,10 +33,13 @@ class Broadcast:
     def _run(self, model: Any, camera: CameraSpec, newest: Callable[[], Snapshot], sink: Sink) -> None:
         rng = np.random.default_rng(0)
         with closing(WristView(model, camera)) as wrist, closing(Overview(model)) as overview:
-            due, count = time.monotonic(), 0
-            while not self._closed.wait(max(0.0, due - time.monotonic())):
+            due, shown = time.monotonic(), None
+            for count in itertools.count():
                 snapshot, now = newest(), time.time()
-                sink(ImageMessage("wrist", snapshot.time_s, now, wrist.render(snapshot, FULL_FRAME, rng)))
-                if count % _OVERVIEW_EVERY == 0:
+                if snapshot is not shown or count % _STANDING_EVERY == 0:
+                    sink(ImageMessage("wrist", snapshot.time_s, now, wrist.render(snapshot, FULL_FRAME, rng)))
+                if count % (_OVERVIEW_EVERY * (2 if snapshot is shown else 1)) == 0:
                     sink(ImageMessage("overview", snapshot.time_s, now, overview.render(snapshot)))
-                due, count = max(due + _PERIOD_S, time.monotonic() - _PERIOD_S), count + 1
+                due, shown = max(due + _PERIOD_S, time.monotonic() - _PERIOD_S), snapshot
+                if self._closed.wait(max(0.0, due - time.monotonic())):
+                    return

@@ -36,8 +36,8 @@ from pegwise.sim.render import FULL_FRAME, Snapshot, WristView
 _FRAME_S = 1 / 30
 _TARE_S = 0.048
 _LIMITS = Limits(
-    workspace_low_m=tuple(FIXTURE_M - (0.06, 0.06, 0.05)),
-    workspace_high_m=tuple(FIXTURE_M + (0.13, 0.06, 0.12)),
+    workspace_low_m=tuple(FIXTURE_M - np.array([0.06, 0.06, 0.05])),
+    workspace_high_m=tuple(FIXTURE_M + np.array([0.13, 0.06, 0.12])),
 )
 
 
@@ -170,7 +170,8 @@ class SimCell:
         return replace(observation, samples=samples)
 
     def step(self, setpoints: Sequence[Setpoint | None], duration_s: float = DECISION_S) -> Observation:
-        began_s, ticks = self.time_s, []
+        began_s = self.time_s
+        ticks: list[list[Sample]] = []
         self._due_s += duration_s
         while not ticks or self.time_s < self._due_s - TICK_S / 2:
             commands = [

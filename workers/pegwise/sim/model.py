@@ -33,7 +33,7 @@ _ARM_INERTIA = 1e6
 # MuJoCo's contacts are as stiff as the mass behind them is great. The gripper's mass, moving with the part,
 # keeps the peg within microns of the surface at a 2 ms step.
 _GRIPPER_KG = 1.0
-# Contact firms up over this last gap. Without it a pressed peg leaves the surface and falls back every few steps.
+# Contact firms up over this last gap. Without it a pressed peg hops off the surface every few steps.
 _SKIN_M = 0.00001
 
 
@@ -96,13 +96,15 @@ def _peg_tool(scene: Scene, part: PartGeometry) -> str:
     left, right, z = part.peg_outline[:, 0].min(), part.peg_outline[:, 0].max(), part.grasp_height_m
     fingers = "".join(
         f'<geom type="box" size="0.003 0.008 0.018" pos="{x} 0 {z + 0.014}" material="rubber"/>'
-        f'<geom class="far" type="box" size="0.006 0.011 0.03" pos="{x + side} 0 {z + 0.05}" material="steel"/>'
+        f'<geom class="far" type="box" size="0.006 0.011 0.03" pos="{x + side} 0 {z + 0.05}" '
+        'material="steel"/>'
         for x, side in ((left - 0.003, -0.008), (right + 0.003, 0.008))
     )
     back = position + rotation.apply([0, 0, 0.02])
     return f"""{fingers}
       <camera name="wrist" pos="{_text(position)}" quat="{quat}" fovy="{field_of_view}"/>
-      <geom class="far" type="box" size="0.021 0.021 0.012" pos="{_text(back)}" quat="{quat}" material="rubber"/>
+      <geom class="far" type="box" size="0.021 0.021 0.012" pos="{_text(back)}" quat="{quat}"
+            material="rubber"/>
       <geom class="far" type="capsule" size="0.006" fromto="{_text(back)} 0 0 {z + 0.14}" material="steel"/>
       <geom class="far" type="box" size="0.04 0.02 0.02" pos="0 0 {z + 0.09}" material="rubber"/>
       <geom class="far" type="cylinder" size="0.0375 0.03" pos="0 0 {z + 0.135}" material="rubber"/>
@@ -143,7 +145,8 @@ def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
     return mujoco.MjModel.from_xml_string(f"""
 <mujoco>
   <option timestep="{PHYSICS_STEP_S}" gravity="0 0 0" cone="elliptic" tolerance="1e-15" ccd_tolerance="1e-8">
-    <flag eulerdamp="disable" multiccd="disable" midphase="disable" island="disable" sensor="disable" actuation="disable"/>
+    <flag eulerdamp="disable" multiccd="disable" midphase="disable" island="disable"
+          sensor="disable" actuation="disable"/>
   </option>
   <statistic extent="1"/>
   <visual>
@@ -175,7 +178,8 @@ def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
     <light name="lamp" type="directional"/>
     <geom class="far" type="box" size="0.5 0.35 0.015" pos="0.3 0.03 -0.015" material="table"/>
     <geom type="box" size="0.08 0.13 0.002" pos="{_text(card)}" material="card" castshadow="false"/>
-    <geom class="far" type="cylinder" size="0.02" fromto="{_text(card)} {_text(card[:2])} 0" material="steel"/>
+    <geom class="far" type="cylinder" size="0.02" fromto="{_text(card)} {_text(card[:2])} 0"
+          material="steel"/>
     {_arm("peg", part.grasp_height_m, _peg_tool(scene, part), peg)}
     {holder}
   </worldbody>

@@ -80,7 +80,7 @@ class Physics:
         self._floor.pos[2] = self._floor_z + self.part.floor_m / 2
 
     def lock_grasp(self) -> None:
-        """The peg can neither shift nor turn in the fingers. It still gives along its axis, which keeps a push finite."""
+        """The peg can neither shift nor turn. It still gives along its axis, which keeps a push finite."""
         self.model.dof_armature[[6, 7, 9, 10, 11]] = self.model.dof_armature[0]
 
     def tip_from_mouth_m(self) -> Floats:

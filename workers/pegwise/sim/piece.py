@@ -39,7 +39,7 @@ class Piece:
 
 
 def colour(text: str) -> Floats:
-    return np.array(ImageColor.getrgb(text)[:3]) / 255
+    return np.array([level / 255 for level in ImageColor.getrgb(text)[:3]])
 
 
 @lru_cache(maxsize=4)
@@ -72,7 +72,7 @@ def _surface(part: PartSpec, plate_mm: float, rng: np.random.Generator) -> tuple
 
 def draw_piece(scene: Scene, plate_radius_m: float, rng: np.random.Generator) -> Piece:
     def within(*bounds: float) -> Floats:
-        return rng.uniform(-1, 1, len(bounds)) * np.array(bounds)
+        return np.asarray(rng.uniform(-1, 1, len(bounds)) * bounds, float)
 
     texture, mean = _surface(scene.part, 2000 * plate_radius_m, rng)
     light, start = scene.lighting, scene.start

@@ -37,7 +37,7 @@ class PartGeometry:
 
 def _ring(sides: int, radius: float) -> Floats:
     angles = np.arange(sides) * 2 * np.pi / sides
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 def _polygon(shape: Shape, size: float, sides: int) -> Polygon:

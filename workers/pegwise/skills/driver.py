@@ -16,7 +16,7 @@ _TOUCHED_N = 6.0
 
 
 def toward(here_m: Floats, goal_m: Floats, speed_m_s: float) -> Floats:
-    """A point on the straight line to the goal, just far enough ahead to keep the speed up for one decision."""
+    """A point on the straight line to the goal, far enough ahead to hold the speed for one decision."""
     lead_m, way = speed_m_s * (1 / POSITION_GAIN + 0.06), goal_m - here_m
     return here_m + way * min(1.0, lead_m / max(float(np.linalg.norm(way)), 1e-9))
 

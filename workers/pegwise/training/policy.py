@@ -52,7 +52,7 @@ def export(learner: BaseAlgorithm) -> Policy:
         parts = [getattr(networks.actor, "latent_pi", nn.Identity()), networks.actor.mu]
     trained = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
     policy = Policy()
-    for layer, source in zip(policy.layers[::2], trained, strict=True):
+    for layer, source in zip(list(policy.layers)[::2], trained, strict=True):
         layer.load_state_dict(source.state_dict())
     policy.squashed.fill_(not isinstance(learner, PPO))
     return policy

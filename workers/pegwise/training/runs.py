@@ -17,9 +17,9 @@ Algorithm = Literal["sac", "td3", "ppo"]
 class TrainSettings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     algorithm: Algorithm = "sac"
-    budget: float = Field(1.0, gt=0, le=10, description="Scales the frames and steps of every stage")
+    budget: float = Field(default=1.0, gt=0, le=10, description="Scales the frames and steps of every stage")
 
 
 def _commit() -> str | None:
@@ -47,8 +47,7 @@ class Run:
 
     @property
     def _command(self) -> str:
-        settings = self.settings
-        return f"pegwise train seam --seed {settings.seed} --algorithm {settings.algorithm} --budget {settings.budget}"
+        return " ".join(["pegwise train seam", *(f"--{name} {value}" for name, value in self.settings)])
 
     def scores(self, name: str) -> dict[str, float] | None:
         """None until that network is finished."""

@@ -57,7 +57,7 @@ def _run_branch(run: Run, stages: dict[str, float], pipe: Connection) -> None:
 def train_seam(
     folder: Path, settings: TrainSettings, report: Report = lambda _: None
 ) -> dict[str, dict[str, float]]:
-    """Gives each network's scores. Called again with the same folder, it goes on from the last checkpoints."""
+    """Gives each network's scores. Called again with the same folder, it goes on from its checkpoints."""
     run, context = Run(folder, settings), multiprocessing.get_context("spawn")
     for name in _STAGES:  # refuses another run's folder before anything starts
         run.scores(name)

@@ -1,4 +1,4 @@
-"""`Search-v0`: the hole search of the transfer paper, through the same cell, controller and guard as a trial."""
+"""`Search-v0`: the transfer paper's hole search, through the same cell, controller and guard as a trial."""
 
 from pathlib import Path
 from typing import Any

@@ -16,7 +16,7 @@ SOURCE = Scene(name="source task", part=PartSpec(clearance_mm=0.9))
 
 
 class PatchCamera:
-    """Seam and reference images of a simulated cell, with the tip check and reference taken without moving."""
+    """Seam and reference images of a simulated cell, taken without moving the arm."""
 
     def __init__(self, cell: SimCell) -> None:
         self._cell = cell

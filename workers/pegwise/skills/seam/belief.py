@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pegwise.cell.interface import Floats
 
 _CELL_MM, _CELLS = 0.25, 97
-_AXIS = (np.arange(_CELLS) - _CELLS // 2) * _CELL_MM
+_AXIS: Floats = (np.arange(_CELLS, dtype=float) - _CELLS // 2) * _CELL_MM
 _START_RANGE_MM = 6.0
 _FRAME_WEIGHT = 0.4  # successive frames share their errors, so none counts in full
 _WORST_FRAME = -9.0  # no single frame can rule a place out
@@ -57,7 +57,7 @@ class Belief:
         self._sightings: list[Sighting] = []
 
     def see(self, heat: NDArray[np.float32], to_mm: Floats, tool_mm: Floats, sighting: Sighting) -> None:
-        """`heat` holds log-probabilities of shifts from `tool_mm`, and `to_mm` maps its pixels to the base axes."""
+        """`heat` holds log-probabilities of shifts from `tool_mm`; `to_mm` maps its pixels to mm."""
         to_px = np.linalg.inv(to_mm)
         affine = np.column_stack([to_px * _CELL_MM, to_px @ (_AXIS[0] - tool_mm) + len(heat) // 2])
         floor = float(heat.max()) + _WORST_FRAME

@@ -83,7 +83,7 @@ class _Calibrator:
 
     @torch.no_grad()
     def sightings(self, window: Window, latency_s: float, which: slice) -> tuple[Floats, Floats]:
-        """Where the hole's centre appears in the camera's picture, and how far each sighting can be trusted."""
+        """Where the hole's centre appears in the camera's picture, and each sighting's weight."""
         examples = self._footage.examples(window, latency_s, which)
         place = self._encoder.place(look(self._encoder, examples).hole)
         depths, means = self._footage.holes_mm(latency_s)[which, 2], place.mean.numpy()
@@ -94,7 +94,7 @@ class _Calibrator:
         return np.array(pixels), trust.numpy().astype(float)
 
     def consensus(self, optics: Optics, which: slice) -> tuple[float, Optics]:
-        """The azimuth, scale and latency on a coarse grid that most sightings agree with, and their support."""
+        """The azimuth, scale and latency on a coarse grid that has most support, with that support."""
         window = self.window(optics)
         seen, trust = self.sightings(window, optics.latency_s, which)
         azimuths = np.radians(np.arange(0, 360, 5))
@@ -107,13 +107,15 @@ class _Calibrator:
             support = 1 / (1 + (misses**2).sum(axis=3) / 25) @ trust
             scale, azimuth = np.unravel_index(support.argmax(), support.shape)
             found = optics._replace(
-                azimuth=azimuths[azimuth], px_per_mm=optics.px_per_mm * scales[scale], latency_s=latency_s
+                azimuth=float(azimuths[azimuth]),
+                px_per_mm=optics.px_per_mm * float(scales[scale]),
+                latency_s=latency_s,
             )
             best = max(best, (float(support.max()), found))
         return best
 
     def likeliest_view(self, which: slice) -> Optics:
-        """Only a round tip shows the camera's tilt. For others, try a few tilts with either kind of far side."""
+        """Only a round tip shows the camera's tilt. For others, try a few, with either far side."""
         tried = []
         for self.mirrored, tilt in product((True, False), np.radians([30, 45, 58])):
             tried.append((*self.consensus(Optics.guess(self._tip, tilt), which), self.mirrored))

@@ -9,6 +9,7 @@ from pegwise.skills.driver import TEACH_SPEED_M_S, UP, Driver
 
 _FEEL_SPEED_M_S = 0.004
 _FEEL_N = 4.0
+_EASE_M = 0.00015
 _WIDEST_CLEARANCE_M = 0.0045
 _SEAT_TRAVEL_M = 0.002
 _DEEPEST_M = 0.045
@@ -31,28 +32,27 @@ class Fit(BaseModel):
 def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> tuple[float, float] | None:
     """Press along a unit vector. Gives the place of first contact along it and the stiffness, or None."""
     goal = at_m + way * (travel_m + 0.0005)
-    places: list[float] = []
-    forces: list[float] = []
     deadline_s = driver.observation.time_s + 2 + 2 * travel_m / _FEEL_SPEED_M_S
-    while not forces or forces[-1] < 0.9 * _FEEL_N:
-        if (driver.position - at_m) @ way > travel_m or driver.observation.time_s > deadline_s:
+
+    def reading() -> tuple[float, float]:
+        return float(np.dot(driver.position, way)), -float(np.dot(driver.force, way))
+
+    def rest_at(hold_m: Floats) -> tuple[float, float]:
+        for _ in range(3):
+            driver.steer(hold_m, _FEEL_SPEED_M_S)
+        return reading()
+
+    while reading()[1] < 0.9 * _FEEL_N:
+        if np.dot(driver.position - at_m, way) > travel_m or driver.observation.time_s > deadline_s:
             return None
         driver.steer(goal, _FEEL_SPEED_M_S, 1.2 * _FEEL_N * way)
-        for sample in driver.observation.samples[0]:
-            places.append(sample.pose[:3] @ way)
-            forces.append(-sample.wrench[:3] @ way)
     # Two rests at different loads give the stiffness, free of the sensor's lag.
-    rests = []
-    for ease_m in (
-        0.0,
-        max(0.5 * (places[-1] - places[np.flatnonzero(np.array(forces) < 0.8)[-1:].sum()]), 2e-5),
-    ):
-        hold = driver.position - ease_m * way
-        for _ in range(3):
-            driver.steer(hold, _FEEL_SPEED_M_S)
-        rests.append((driver.position @ way, -driver.force @ way))
-    (hard_m, hard_n), (soft_m, soft_n) = rests
-    stiffness = float(np.clip((hard_n - soft_n) / max(hard_m - soft_m, 1e-6), 2e3, 5e5))
+    hard_m, hard_n = rest_at(driver.position)
+    ease_m = _EASE_M
+    while (soft := rest_at(driver.position - ease_m * way))[1] > 0.7 * hard_n and ease_m < 0.001:
+        ease_m *= 2
+    soft_m, soft_n = soft
+    stiffness = min(max((hard_n - soft_n) / max(hard_m - soft_m, 1e-6), 2e3), 5e5)
     return (hard_m + soft_m - (hard_n + soft_n) / stiffness) / 2, stiffness
 
 

@@ -1,7 +1,7 @@
 """The phases of one insertion, whatever steers it. Metres, base frame.
 
-Position control in x and y and a constant force in z while searching; compliance once the peg enters; seated by
-depth and force together.
+Position control in x and y and a constant force in z while searching; compliance once the peg enters;
+seated by depth and force together.
 """
 
 from typing import Literal, NamedTuple

@@ -86,7 +86,8 @@ class Lessons:
         """With `any_cell`, batches are also mirrored and recoloured, which a taught cell has no use for."""
         batch = self.examples.pick(self._some(len(self.examples.holes), count))
         if any_cell and self._uniform(1) < 0.5:
-            batch = Examples(*(part.flip(-1) for part in batch[:3]), batch.holes * torch.tensor([-1, 1]))
+            images, pegs, outlines = (part.flip(-1) for part in batch[:3])
+            batch = Examples(images, pegs, outlines, batch.holes * torch.tensor([-1, 1]))
         mouths, bare = batch.mouths(), batch.bare()
         images = batch.images.float()
         if any_cell:
@@ -96,6 +97,10 @@ class Lessons:
         swap = (self._uniform(count) < self._swap_share)[:, None, None] * (1 - mouths) * bare
         pattern = self._surfaces[self._some(len(self._surfaces), count)]
         images = images * (1 + swap[:, None] * (pattern - 1)) * (0.75 + 0.5 * self._uniform(count, 1, 1, 1))
+        # As the lamp moves a little, the peg's shadow peeps out beside it and must not pass for its edge.
+        aside = (2 * self._uniform(count, 2) - 1) * torch.tensor([2.5, 12.0]) - torch.tensor([0, 14.0])
+        shadow = shifted(1 - bare, aside) * bare * (1.6 * self._uniform(count, 1, 1) - 0.6).clamp(0, 0.75)
+        images = images * (1 - shadow[:, None])
         # A peg that has shifted in the fingers looks the same as a silhouette that was taught elsewhere.
         tips = (2 * self._uniform(count, 2) - 1) * (0.7 + 6 * self._uniform(count, 1) ** 3)
         heat = encoder(images.clamp(max=255), shifted(batch.pegs / 255, -tips), batch.outlines / 255)

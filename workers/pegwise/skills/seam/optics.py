@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from pegwise.cell.interface import Floats
 from pegwise.skills.seam.tip import Tip
-from pegwise.skills.seam.window import transform
+from pegwise.skills.seam.window import inverse, transform
 
 _ARC_POINTS = 24
 _ROUND_MISS_PX = 1.0
@@ -66,7 +66,7 @@ class Silhouette:
         self.round = bool(np.percentile(misses, 85) < _ROUND_MISS_PX and 0.15 < self.optics.tilt < 1.3)
 
     def on_tip_plane(self, optics: Optics, pixels: Floats) -> Floats:
-        return transform(np.linalg.inv(optics.matrix(self.centre_px)[:, [0, 1, 3]]), pixels)
+        return transform(inverse(optics.matrix(self.centre_px)[:, [0, 1, 3]]), pixels)
 
     def _arc_misses(self, optics: Optics, pixels: Floats) -> Floats:
         misses: Floats = np.hypot(*self.on_tip_plane(optics, pixels).T) * optics.px_per_mm - optics.radius_px

@@ -28,7 +28,7 @@ class Steering(Protocol):
 
 
 def policy_aim(action: Floats, insertion: Insertion) -> Aim:
-    """An action of 1 is full speed. The z action sets the rate of descent; on the surface, force control has z."""
+    """An action of 1 is full speed. z sets the rate of descent until force control takes that axis."""
     reach_m = insertion.speed_m_s / POSITION_GAIN
     down = 3.0 if insertion.phase == "search" else 0.25 + 0.75 * (1 - action[2]) / 2
     return Aim(insertion.tool_m + reach_m * np.array([action[0], action[1], -down]), insertion.speed_m_s)
@@ -58,7 +58,7 @@ class PolicySteering:
 class SpiralSteering:
     """Straight down, then outward along a square spiral, since the starts fill a square."""
 
-    seam_image = None
+    seam_image: Pixels | None = None
 
     def begin(self, insertion: Insertion) -> None:
         legs = np.arange(400)

@@ -31,7 +31,7 @@ def check_tip(driver: Driver, mouth_m: Floats) -> Tip:
     while len(frames) < _TIP_FRAMES:
         driver.fly(place)
         frames.append(driver.observation.frames[WRIST])
-    picture = np.mean([frame.crop(frame.bounds) for frame in frames], axis=0, dtype=np.float32)
+    picture = np.stack([frame.crop(frame.bounds) for frame in frames]).mean(axis=0).astype(np.float32)
     for corner in reversed(route):
         driver.move(corner, within_m=0.002)
     return find_tip(picture)
@@ -40,8 +40,8 @@ def check_tip(driver: Driver, mouth_m: Floats) -> Tip:
 def _spirals(sweep: Sweep) -> Iterator[Floats]:
     """Offsets from the mouth in metres, one a decision.
 
-    Levels run out and in by turns, in opposite senses: on one steady circle, a camera's latency could not be told
-    from a turn of its mount.
+    Levels run out and in by turns, in opposite senses: on one steady circle, a camera's latency could not
+    be told from a turn of its mount.
     """
     share = np.linspace(0, 1, 2000)
     angle = 0.0

@@ -139,7 +139,7 @@ def teach(
         depth_mm=1000 * fit.depth_m,
         peg_width_px=tip.width_px if tip else 0.0,
         camera_roll_deg=tip.roll_deg if tip else 0.0,
-        camera_latency_ms=tuned.calibration and 1000 * tuned.calibration.latency_s,
+        camera_latency_ms=1000 * tuned.calibration.latency_s if tuned.calibration else None,
         error_before_mm=before_mm,
         error_after_mm=after_mm,
         error_map=tuned.errors,

@@ -141,9 +141,9 @@ def find_tip(picture: Image) -> Tip:
         corners.append(point(line[corner], along[corner]))
         joined = corner + 6
         arc = [point(*place) for place in zip(edge[:joined], along[:joined], strict=True)]
-        shank = [point(np.polyval(side, far), far) for far in (along[joined], along[0] + _SHANK_PX)]
+        shank = [point(side[0] * far + side[1], far) for far in (along[joined], along[0] + _SHANK_PX)]
         outline += (arc + shank)[::way]
-    lowest = point(np.polyval((sides[0] + sides[1]) / 2, along[0]), along[0] - 0.25)
+    lowest = point(float(np.polyval((sides[0] + sides[1]) / 2, along[0])), along[0] - 0.25)
     if not (8 < lowest[0] < width - 8 and 8 < lowest[1] < height - 8):
         raise TeachRefused(_NOT_FOUND.format("it lies outside the picture. Aim the camera at the tip"))
     return Tip(left=corners[0], right=corners[1], lowest=lowest, up=tuple(up), silhouette=outline)

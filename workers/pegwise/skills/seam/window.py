@@ -25,6 +25,10 @@ def transform(matrix: Floats, points: Floats) -> Floats:
     return projected
 
 
+def inverse(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrix), float)
+
+
 def coverage(polygon_px: Floats, side: int) -> Pixels:
     """How much of each pixel a polygon covers, from 0 to 255."""
     fine = np.zeros((side * _SUPERSAMPLE, side * _SUPERSAMPLE), np.uint8)
@@ -35,7 +39,7 @@ def coverage(polygon_px: Floats, side: int) -> Pixels:
 
 def circle(radius_mm: float) -> Floats:
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    return radius_mm * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius_mm * np.cos(angles), radius_mm * np.sin(angles)])
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,15 @@ class Window:
 
     @cached_property
     def hidden(self) -> Floats:
-        """The way from the tip, along the surface, to what the peg hides; its length is mm per mm of height."""
+        """The way from the tip, along the surface, to what the peg hides, in mm per mm of height."""
         return np.linalg.solve(self.gradient[:, :2], self.gradient[:, 2]).astype(float)
 
     @cached_property
     def to_mm(self) -> Floats:
         """(2, 2) from a shift in the seam image's pixels to one along the base axes."""
         away = self.hidden / np.hypot(*self.hidden)
-        return self.pixel_mm * np.array([[away[1], -away[0]], [-away[0], -away[1]]])
+        x, y = self.pixel_mm * away
+        return np.array([[y, -x], [-x, -y]])
 
     def to_px(self, shifts_mm: Floats) -> Floats:
         return shifts_mm @ np.linalg.inv(self.to_mm).T
@@ -111,7 +116,7 @@ class Window:
 
     def peg(self, height_mm: float) -> Pixels:
         """Where the peg stands in the seam image, with a margin all round."""
-        polygon = transform(np.linalg.inv(self.homography(height_mm)), self.silhouette_px)
+        polygon = transform(inverse(self.homography(height_mm)), self.silhouette_px)
         return coverage(polygon + _CENTRE + MARGIN, PADDED)
 
 
