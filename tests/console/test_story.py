@@ -53,8 +53,8 @@ def read_teach_report(page):
     link(page, "Teach report").click()
     expect(page.get_by_text("Proven, in use")).to_be_visible()
     for moment in ("Before", "After"):
-        tiles = page.get_by_role("img", name=f"Error map: {moment} tuning").locator("rect:has(title)")
-        assert tiles.count() > 10
+        dots = page.get_by_role("img", name=f"Error map: {moment} tuning").locator("circle")
+        assert dots.count() > 10
     clearance = re.search(r"Clearance\s+([\d.]+) mm", panel(page, "Measured by Teach").inner_text())
     assert 0.2 < float(clearance[1]) < 0.4
     expect(panel(page, "Proof insertions").get_by_text("Seated")).to_have_count(10)

@@ -7,7 +7,7 @@ import { usePolled } from "../live/usePolled";
 import { ActionButton } from "../ui/controls";
 import { notifyFailure } from "../ui/feedback";
 import { duration, words } from "../ui/format";
-import { SourceBadge } from "../ui/SourceBadge";
+import { SourceBadge } from "../ui/badges";
 import classes from "./shell.module.css";
 
 function LinkAge() {

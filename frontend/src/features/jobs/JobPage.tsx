@@ -4,7 +4,7 @@ import { api, type Schemas } from "../../api/client";
 import { Loaded } from "../../ui/feedback";
 import { dateTime } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
-import { SourceBadge } from "../../ui/SourceBadge";
+import { SourceBadge } from "../../ui/badges";
 import { TrialsTable } from "../results/TrialsTable";
 import { Curves } from "./Curves";
 import { JobLog } from "./JobLog";

@@ -1,9 +1,10 @@
 /** How a job stands, shown alike on every page. */
 
-import { Anchor, Badge, Group, Progress, Stack, Text, type ButtonProps } from "@mantine/core";
+import { Anchor, Group, Progress, Stack, Text, type ButtonProps } from "@mantine/core";
 import { Link } from "react-router";
 import { resultUrl } from "../../api/catalog";
 import { api, refresh, type Schemas } from "../../api/client";
+import { StateBadge, type Tone } from "../../ui/badges";
 import { ActionButton } from "../../ui/controls";
 import { notifyFailure, Problem } from "../../ui/feedback";
 import { duration, words } from "../../ui/format";
@@ -13,14 +14,14 @@ type Job = Schemas["Job"];
 /** Progress within a job is not announced, so pages that show it poll. */
 export const JOB_POLL_MS = 1000;
 
-const COLOURS: Record<Job["state"], string> = {
-  queued: "gray",
-  running: "steel",
-  succeeded: "teal",
-  cancelled: "gray",
-  stopped: "orange",
-  failed: "red",
-  interrupted: "red",
+const TONES: Record<Job["state"], Tone> = {
+  queued: "plain",
+  running: "active",
+  succeeded: "good",
+  cancelled: "plain",
+  stopped: "caution",
+  failed: "bad",
+  interrupted: "bad",
 };
 
 export const isActive = (job: Job) => job.state === "queued" || job.state === "running";
@@ -31,15 +32,15 @@ export function jobDuration({ started_at, ended_at }: Job): string | null {
 
 export function JobState({ job }: { job: Job }) {
   return (
-    <Badge color={COLOURS[job.state]} tt="none" fw={560} miw="max-content">
+    <StateBadge tone={TONES[job.state]}>
       {isActive(job) && job.cancel_requested ? "Cancelling" : words(job.state)}
-    </Badge>
+    </StateBadge>
   );
 }
 
 /** Stage, progress and time left; or once the job has ended, how it did. */
 export function JobProgress({ job }: { job: Job }) {
-  if (COLOURS[job.state] === "red") return <Problem error={job.message} />;
+  if (TONES[job.state] === "bad") return <Problem error={job.message} />;
   if (!isActive(job)) return <Text size="sm">{job.message}</Text>;
   return (
     <Stack gap={6}>

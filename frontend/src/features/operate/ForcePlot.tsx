@@ -10,7 +10,7 @@ import { axis, usePlot, type Palette, type PlotOptions } from "../../ui/usePlot"
 import classes from "./operate.module.css";
 
 const LEAST_TOP_N = 10;
-const REDRAW_GAP_MS = 66;
+const REDRAW_GAP_MS = 90;
 
 const options = (palette: Palette): PlotOptions => ({
   legend: { show: false },
@@ -26,8 +26,8 @@ const options = (palette: Palette): PlotOptions => ({
   ],
   series: [
     {},
-    { stroke: palette.accent, fill: `${palette.accent}1f`, width: 1.5, points: { show: false } },
     { stroke: palette.dimmed, width: 1, points: { show: false } },
+    { stroke: palette.accent, fill: `${palette.accent}1f`, width: 1.5, points: { show: false } },
     { stroke: palette.bad, width: 1, dash: [5, 4], spanGaps: true, points: { show: false } },
   ],
 });
@@ -51,7 +51,7 @@ export function ForcePlot() {
       const limit = times.map((_, at) =>
         at === 0 || at === times.length - 1 ? trace.latest?.force_limit_n : null,
       );
-      plot.setData([times, [null, ...trace.totalN], [null, ...trace.sidewaysN], limit]);
+      plot.setData([times, [null, ...trace.sidewaysN], [null, ...trace.totalN], limit]);
       await pause(REDRAW_GAP_MS);
       await nextPaint();
     });

@@ -1,8 +1,7 @@
 import { Group, Stack, Text } from "@mantine/core";
-import { IconCheck, IconX } from "@tabler/icons-react";
 import { api, type Schemas } from "../../api/client";
 import { quantity } from "../../ui/format";
-import { outcomeName } from "../results/outcomes";
+import { OutcomeMark, outcomeName } from "../results/outcomes";
 import classes from "./operate.module.css";
 
 const SHOWN = 20;
@@ -26,8 +25,8 @@ export function RecentOutcomes({ job }: { job: Schemas["Job"] }) {
       </Group>
       <ol className={classes.outcomes} aria-label="Recent outcomes">
         {trials.toReversed().map((trial) => (
-          <li key={trial.id} data-success={trial.success} title={`${trial.number}. ${summary(trial)}`}>
-            {trial.success ? <IconCheck size={14} stroke={2.5} /> : <IconX size={14} stroke={2.5} />}
+          <li key={trial.id} title={`${trial.number}. ${summary(trial)}`}>
+            <OutcomeMark trial={trial} />
           </li>
         ))}
       </ol>

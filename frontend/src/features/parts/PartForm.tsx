@@ -4,7 +4,7 @@ import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import { operateUrl } from "../../api/catalog";
-import { api, fieldErrors, http, refresh, type Schemas } from "../../api/client";
+import { api, fieldErrors, http, queries, refresh, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useCell, useRefusal } from "../../live/CellContext";
 import { ActionButton, NumberField } from "../../ui/controls";
@@ -42,6 +42,7 @@ function useSavePart(part?: Schemas["Part"]) {
       ? http.PUT("/api/parts/{part_id}", { params: { path: { part_id: id } }, body })
       : http.POST("/api/parts", { body }));
     saved.current = { id: data!.id, json: JSON.stringify(body) };
+    await queries.refetchQueries({ queryKey: ["get", "/api/parts"] }); // so the next page opens with it
     return data!.id;
   };
 }

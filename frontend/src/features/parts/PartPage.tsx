@@ -6,7 +6,7 @@ import { useCell } from "../../live/CellContext";
 import { ActionButton, DeleteButton } from "../../ui/controls";
 import { Loaded, notifyFailure } from "../../ui/feedback";
 import { Page, Panel } from "../../ui/layout";
-import { SourceBadge } from "../../ui/SourceBadge";
+import { SourceBadge } from "../../ui/badges";
 import { LightingDrawing } from "../lightings/LightingDrawing";
 import { RecipeStatus } from "../recipes/RecipeStatus";
 import { PartDrawing } from "./PartDrawing";

@@ -1,6 +1,6 @@
 import { Group, SimpleGrid, Stack, Text } from "@mantine/core";
 import type { Schemas } from "../../api/client";
-import { plural, quantity } from "../../ui/format";
+import { quantity } from "../../ui/format";
 import classes from "./ErrorMap.module.css";
 
 type Point = Schemas["ErrorPoint"];
@@ -8,76 +8,61 @@ type Moment = "before_mm" | "after_mm";
 
 /** One fixed scale, so that any two maps compare by eye. Lightness alone orders it. */
 const BANDS = [
-  { belowMm: 0.1, fill: "#e3eef8" },
-  { belowMm: 0.2, fill: "#c3d9e8" },
-  { belowMm: 0.5, fill: "#ecc472" },
-  { belowMm: 1, fill: "#e08f3c" },
-  { belowMm: 2, fill: "#c4502e" },
-  { belowMm: Infinity, fill: "#862333" },
+  { belowMm: 0.025, fill: "#e9f2fa" },
+  { belowMm: 0.05, fill: "#c3dbee" },
+  { belowMm: 0.1, fill: "#9dc0dc" },
+  { belowMm: 0.2, fill: "#d9a43c" },
+  { belowMm: 0.5, fill: "#d9772e" },
+  { belowMm: 1, fill: "#bd432b" },
+  { belowMm: Infinity, fill: "#7d1f33" },
 ];
-const FRAMES_PER_TILE = 3;
-const SIDE = 300; // of the map, in SVG units
+const HALF = 150; // of the map's side, in SVG units
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
-}
-
-/** Sorts frames into square tiles, an odd number across so that one is centred on the hole. */
-function tile(points: Point[]) {
-  const reachMm = Math.ceil(
-    points.reduce((most, p) => Math.max(most, Math.abs(p.x_mm), Math.abs(p.y_mm)), 1),
-  );
-  const across = Math.min(Math.max(Math.round(Math.sqrt(points.length / FRAMES_PER_TILE)), 7), 21) | 1;
-  const index = (mm: number) => Math.min(Math.floor(((mm / reachMm + 1) / 2) * across), across - 1);
-  const tiles = new Map<number, Point[]>();
-  for (const point of points) {
-    const key = index(-point.y_mm) * across + index(point.x_mm);
-    tiles.set(key, [...(tiles.get(key) ?? []), point]);
-  }
-  return { reachMm, across, tiles };
-}
-
-function MapOf({ title, moment, grid }: { title: string; moment: Moment; grid: ReturnType<typeof tile> }) {
-  const { reachMm, across, tiles } = grid;
-  const step = SIDE / across;
+function MapOf({ title, moment, points }: { title: string; moment: Moment; points: Point[] }) {
+  const farthestMm = points.reduce((most, p) => Math.max(most, Math.abs(p.x_mm), Math.abs(p.y_mm)), 1);
+  const stepMm = Math.ceil(farthestMm / 3.5);
+  const perMm = HALF / (4 * stepMm);
+  const radius = Math.min(Math.max(90 / Math.sqrt(points.length), 3), 8);
   return (
     <Stack gap={4} align="center">
       <Text size="sm" fw={560}>
         {title}
       </Text>
-      <svg className={classes.map} viewBox="-34 -8 368 346" role="img" aria-label={`Error map: ${title}`}>
-        <rect className={classes.area} width={SIDE} height={SIDE} />
-        {[...tiles].map(([key, frames]) => {
-          const errorMm = median(frames.map((frame) => frame[moment]));
+      <svg className={classes.map} viewBox="-188 -158 350 346" role="img" aria-label={`Error map: ${title}`}>
+        {[-4, -3, -2, -1, 0, 1, 2, 3, 4].map((tick) => {
+          const at = tick * stepMm * perMm;
+          const label = tick % 2 === 0 && quantity(tick * stepMm, 0, "");
           return (
-            <rect
-              key={key}
-              x={(key % across) * step + 0.5}
-              y={Math.floor(key / across) * step + 0.5}
-              width={step - 1}
-              height={step - 1}
-              fill={BANDS.find((band) => errorMm < band.belowMm)?.fill}
-            >
-              <title>{`${quantity(errorMm, 2, "mm")}, from ${plural(frames.length, "frame")}`}</title>
-            </rect>
+            <g key={tick}>
+              <path className={classes.grid} d={`M${at} ${-HALF}V${HALF}M${-HALF} ${at}H${HALF}`} />
+              <text x={at} y={HALF + 15} textAnchor="middle">
+                {label}
+              </text>
+              <text x={-HALF - 6} y={4 - at} textAnchor="end">
+                {label}
+              </text>
+            </g>
           );
         })}
-        <path className={classes.hole} d={`M${SIDE / 2 - 6} ${SIDE / 2}h12m-6 -6v12`} />
-        {[-1, 0, 1].map((side) => (
-          <g key={side}>
-            <text x={((side + 1) * SIDE) / 2} y={SIDE + 15} textAnchor="middle">
-              {quantity(side * reachMm, 0, "")}
-            </text>
-            <text x={-7} y={((1 - side) * SIDE) / 2 + 4} textAnchor="end">
-              {quantity(side * reachMm, 0, "")}
-            </text>
-          </g>
-        ))}
-        <text x={SIDE / 2} y={SIDE + 32} textAnchor="middle">
+        {/* The worst last, so that no good frame hides a bad one. */}
+        {points
+          .toSorted((a, b) => a[moment] - b[moment])
+          .map((point, index) => (
+            <circle
+              key={index}
+              cx={point.x_mm * perMm}
+              cy={-point.y_mm * perMm}
+              r={radius}
+              fill={BANDS.find((band) => point[moment] < band.belowMm)?.fill}
+            >
+              <title>{`${quantity(point[moment], 3, "mm")}, at a height of ${quantity(point.height_mm, 1, "mm")}`}</title>
+            </circle>
+          ))}
+        <path className={classes.hole} d="M-6 0h12m-6 -6v12" />
+        <text y={HALF + 32} textAnchor="middle">
           x from the hole, mm
         </text>
-        <text transform={`translate(-24 ${SIDE / 2}) rotate(-90)`} textAnchor="middle">
+        <text transform={`translate(${-HALF - 27}) rotate(-90)`} textAnchor="middle">
           y from the hole, mm
         </text>
       </svg>
@@ -87,15 +72,14 @@ function MapOf({ title, moment, grid }: { title: string; moment: Moment; grid: R
 
 /** The encoder's error over the search area, on frames that tuning never saw. */
 export function ErrorMap({ points }: { points: Point[] }) {
-  const grid = tile(points);
   return (
     <Stack>
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <MapOf title="Before tuning" moment="before_mm" grid={grid} />
-        <MapOf title="After tuning" moment="after_mm" grid={grid} />
+        <MapOf title="Before tuning" moment="before_mm" points={points} />
+        <MapOf title="After tuning" moment="after_mm" points={points} />
       </SimpleGrid>
       <Group justify="center" gap="xs" fz="xs" c="dimmed" align="flex-start">
-        Median error, mm
+        Error, mm
         <div className={classes.scale}>
           {BANDS.map(({ belowMm, fill }) => (
             <span key={belowMm} style={{ borderColor: fill }}>

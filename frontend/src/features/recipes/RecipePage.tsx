@@ -5,7 +5,7 @@ import { api, type Schemas } from "../../api/client";
 import { Loaded } from "../../ui/feedback";
 import { dateTime, plural, quantity } from "../../ui/format";
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
-import { SourceBadge } from "../../ui/SourceBadge";
+import { SourceBadge } from "../../ui/badges";
 import { TrialsTable } from "../results/TrialsTable";
 import { ErrorMap } from "./ErrorMap";
 import { RecipeStatus } from "./RecipeStatus";
@@ -17,8 +17,8 @@ function Report({ report }: { report: Schemas["TeachReport"] }) {
         <Panel title="Error over the search area" aside={plural(report.error_map.length, "held-back frame")}>
           <Stack>
             <Text size="sm" c="dimmed">
-              How far off the encoder places the hole, on frames that tuning never saw. Empty tiles had no
-              such frame.
+              How far off the encoder puts the hole. Each dot is a frame that tuning never saw, placed where
+              the tool was.
             </Text>
             <ErrorMap points={report.error_map} />
           </Stack>
@@ -27,8 +27,8 @@ function Report({ report }: { report: Schemas["TeachReport"] }) {
       <Grid.Col span={{ base: 12, md: 4 }} display="grid" style={{ gap: 16 }}>
         <Panel title="Learning">
           <Figures>
-            <Figure label="Median error before">{quantity(report.error_before_mm, 2, "mm")}</Figure>
-            <Figure label="Median error after">{quantity(report.error_after_mm, 2, "mm")}</Figure>
+            <Figure label="Median error before">{quantity(report.error_before_mm, 3, "mm")}</Figure>
+            <Figure label="Median error after">{quantity(report.error_after_mm, 3, "mm")}</Figure>
             <Figure label="Robot time" note={plural(report.frames, "frame")}>
               {quantity(report.robot_s, 1, "s")}
             </Figure>

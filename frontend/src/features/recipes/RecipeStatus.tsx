@@ -1,17 +1,14 @@
-import { Badge } from "@mantine/core";
 import type { Schemas } from "../../api/client";
+import { StateBadge } from "../../ui/badges";
 
 const LOOKS = {
-  proving: ["steel", "Being proved"],
-  proven: ["gray", "Replaced"],
-  unproven: ["red", "Not proven"],
+  in_use: ["good", "Proven, in use"],
+  proven: ["plain", "Replaced"],
+  proving: ["active", "Being proved"],
+  unproven: ["bad", "Not proven"],
 } as const;
 
 export function RecipeStatus({ recipe }: { recipe: Schemas["Recipe"] }) {
-  const [color, label] = recipe.in_use ? ["teal", "Proven, in use"] : LOOKS[recipe.status];
-  return (
-    <Badge color={color} tt="none" fw={560} miw="max-content">
-      {label}
-    </Badge>
-  );
+  const [tone, label] = LOOKS[recipe.in_use ? "in_use" : recipe.status];
+  return <StateBadge tone={tone}>{label}</StateBadge>;
 }

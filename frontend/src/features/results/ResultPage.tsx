@@ -6,7 +6,7 @@ import { useCell } from "../../live/CellContext";
 import { Loaded } from "../../ui/feedback";
 import { percent, quantity } from "../../ui/format";
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
-import { SourceBadge } from "../../ui/SourceBadge";
+import { SourceBadge } from "../../ui/badges";
 import { outcomeName } from "./outcomes";
 import { TrialsTable } from "./TrialsTable";
 

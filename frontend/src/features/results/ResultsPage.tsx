@@ -7,7 +7,7 @@ import { useCell } from "../../live/CellContext";
 import { Empty, Loaded } from "../../ui/feedback";
 import { percent, quantity } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
-import { SourceBadge } from "../../ui/SourceBadge";
+import { SourceBadge } from "../../ui/badges";
 import classes from "./results.module.css";
 
 type Result = Schemas["Result"];
@@ -89,7 +89,7 @@ export function ResultsPage() {
   return (
     <Page
       title="Results"
-      about="The share of insertions that seated, its 95% interval, and the mean cycle. Proof insertions are not counted."
+      about="The share of insertions that seated, its 95% interval, and the mean cycle. Proof insertions and stopped ones are not counted."
     >
       <Loaded query={results}>
         {({ entries }) =>

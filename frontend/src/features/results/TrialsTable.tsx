@@ -1,5 +1,5 @@
 import { Anchor, Group, Switch, Table, Text } from "@mantine/core";
-import { IconCheck, IconDownload, IconX } from "@tabler/icons-react";
+import { IconDownload } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
@@ -8,17 +8,16 @@ import type { paths } from "../../api/schema";
 import { Loaded, More } from "../../ui/feedback";
 import { dateTime, NONE, quantity } from "../../ui/format";
 import { Panel } from "../../ui/layout";
-import { outcomeName } from "./outcomes";
+import { OutcomeMark, outcomeName } from "./outcomes";
 
 type Filter = NonNullable<paths["/api/trials"]["get"]["parameters"]["query"]>;
 
 function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
-  const Mark = trial.success ? IconCheck : IconX;
   return (
     <Table.Tr>
       <Table.Td style={{ whiteSpace: "nowrap" }}>
         <Group gap={6} wrap="nowrap" title={trial.advice ?? undefined}>
-          <Mark size={16} stroke={2.5} color={trial.success ? "var(--good)" : "var(--bad)"} />
+          <OutcomeMark trial={trial} />
           {outcomeName(trial.failure)}
         </Group>
       </Table.Td>
