@@ -35,11 +35,19 @@ class Place(NamedTuple):
     mass: Tensor  # (n,) the chance that it is
 
 
-def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Module:
-    padding = dilation * (kernel - 1) // 2
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation), nn.LeakyReLU(0.1, True)
-    )
+def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, 1), nn.LeakyReLU(0.1, True))
+
+
+def _dilated(layer: nn.Module, x: Tensor, by: int) -> Tensor:
+    """Runs a layer on each of the interleaved coarser grids. On one small image that is several times quicker
+    than torch's own dilation, with the same result."""
+    count, channels, side = x.shape[:3]
+    coarse = side // by
+    grids = x.permute(0, 2, 3, 1).reshape(count, coarse, by, coarse, by, channels).permute(0, 2, 4, 1, 3, 5)
+    y: Tensor = layer(grids.reshape(-1, coarse, coarse, channels).permute(0, 3, 1, 2))
+    grids = y.permute(0, 2, 3, 1).reshape(count, by, by, coarse, coarse, channels).permute(0, 3, 1, 4, 2, 5)
+    return grids.reshape(count, side, side, channels).permute(0, 3, 1, 2)
 
 
 class Locator(nn.Module):
@@ -47,7 +55,7 @@ class Locator(nn.Module):
         super().__init__()
         self.fine = nn.Sequential(_block(4, 16, 4, 2), _block(16, 16))
         self.down = _block(16, 24, 4, 2)
-        self.context = nn.ModuleList([_block(24, 24, dilation=2), _block(24, 24, dilation=4)])
+        self.context = nn.ModuleList([_block(24, 24), _block(24, 24)])
         self.up = nn.Conv2d(24, 16, 1)
         self.marks = nn.Sequential(_block(16, 16), nn.Conv2d(16, 5 * 4, 1), nn.PixelShuffle(2))
         self.area_weight = nn.Parameter(torch.tensor(0.3))
@@ -71,8 +79,8 @@ class Locator(nn.Module):
         x = torch.cat([1.5 * (logs - logs.mean(dim=(2, 3), keepdim=True)), covered], dim=1)
         fine = self.fine(x.contiguous(memory_format=torch.channels_last))
         coarse = self.down(fine)
-        for layer in self.context:
-            coarse = coarse + layer(coarse)
+        for layer, dilation in zip(self.context, (2, 4), strict=True):
+            coarse = coarse + _dilated(layer, coarse, dilation)
         marks = self.marks(fine + F.interpolate(self.up(coarse), scale_factor=2.0)).contiguous()
         mouth = marks[:, 0]
         padded = F.pad(marks[:, 1:], (1, 1, 1, 1))

@@ -14,6 +14,7 @@ _START_RANGE_MM = 6.0
 _FRAME_WEIGHT = 0.4  # successive frames share their errors, so none counts in full
 _WORST_FRAME = -9.0  # no single frame can rule a place out
 _AGREE_MM = 0.6
+LEAST_MASS = 0.3  # a sighting less likely than this is not one
 _FINE_CELLS = 81
 _FINE_AXIS = np.arange(_FINE_CELLS, dtype=np.float32) - _FINE_CELLS // 2
 
@@ -30,16 +31,25 @@ class Estimate(NamedTuple):
     sure: bool  # there is one likely place, rather than several or a wide region
 
 
-def fuse(sightings: list[Sighting], near_mm: Floats, within_mm: float) -> tuple[Floats, Floats] | None:
-    """The weighted mean of the sightings near a place, and its spread were they independent."""
-    agreed = [
-        seen for seen in sightings if seen.mass > 0.3 and np.hypot(*(seen.place_mm - near_mm)) < within_mm
-    ]
-    if not agreed:
-        return None
-    places = np.array([seen.place_mm for seen in agreed])
-    weights = np.array([seen.mass**2 / seen.spread_mm**2 for seen in agreed])
-    return (weights * places).sum(axis=0) / weights.sum(axis=0), weights.sum(axis=0) ** -0.5
+class Sightings:
+    def __init__(self) -> None:
+        self._places_mm, self._weights = np.empty((0, 2)), np.empty((0, 2))
+
+    def add(self, sighting: Sighting) -> None:
+        if sighting.mass > LEAST_MASS:
+            self._places_mm = np.concatenate([self._places_mm, sighting.place_mm[None]])
+            self._weights = np.concatenate([self._weights, (sighting.mass / sighting.spread_mm[None]) ** 2])
+
+    def usual_mm(self) -> Floats:
+        """The median in x and in y, or the origin."""
+        count = len(self._places_mm)
+        return np.sort(self._places_mm, axis=0)[count // 2] if count else np.zeros(2)
+
+    def fuse(self, near_mm: Floats, within_mm: float) -> tuple[Floats, Floats] | None:
+        """The weighted mean of those near a place, and its spread were they independent."""
+        weights = self._weights * (np.hypot(*(self._places_mm - near_mm).T) < within_mm)[:, None]
+        total = weights.sum(axis=0)
+        return ((weights * self._places_mm).sum(axis=0) / total, total**-0.5) if total[0] else None
 
 
 class Belief:
@@ -54,7 +64,7 @@ class Belief:
 
     def forget_frames(self) -> None:
         self._evidence = np.zeros((_CELLS, _CELLS), np.float32)
-        self._sightings: list[Sighting] = []
+        self._sightings = Sightings()
 
     def see(self, heat: NDArray[np.float32], to_mm: Floats, tool_mm: Floats, sighting: Sighting) -> None:
         """`heat` holds log-probabilities of shifts from `tool_mm`; `to_mm` maps its pixels to mm."""
@@ -67,7 +77,7 @@ class Belief:
             (_CELLS, _CELLS),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )
-        self._sightings.append(sighting)
+        self._sightings.add(sighting)
 
     def touch(self, place_mm: Floats | None) -> None:
         """The peg slid here under load and did not enter. None: it left the surface."""
@@ -88,7 +98,7 @@ class Belief:
         shares /= shares.sum()
         peak = _AXIS[[column, row]]
         sure = shares[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4].sum() > 0.7
-        if fine := fuse(self._sightings, peak, _AGREE_MM):
+        if fine := self._sightings.fuse(peak, _AGREE_MM):
             return Estimate(*fine, sure)
         mean = np.array([shares.sum(axis=0) @ _AXIS, shares.sum(axis=1) @ _AXIS])
         return Estimate(peak if sure else mean, np.full(2, 0.4), sure)

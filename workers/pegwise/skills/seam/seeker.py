@@ -1,20 +1,22 @@
 """The default steering: look on the way down, land on the likeliest place, then feel around it."""
 
 import numpy as np
-import torch
 
 from pegwise.cell.interface import WRIST, Floats, Frame, Observation, Pixels
-from pegwise.models.locator import Locator, Place
 from pegwise.skills.driver import PoseLog, toward
-from pegwise.skills.seam.belief import Belief, Estimate, Sighting, fuse
+from pegwise.skills.seam.belief import LEAST_MASS, Belief, Estimate, Sighting, Sightings
 from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, TOUCH_N, Aim, Insertion
 from pegwise.skills.seam.recipe import Recipe
+from pegwise.skills.seam.sight import Sight
 
 _LOOK_MM = 2.5  # from this height the hole's near rim shows beneath an aligned peg
 _HIGHEST_LOOK_MM = 8.0
 _LOOK_S = 2.5  # after this long unsure, land anyway and let touch decide
 _FEEL_S = 2.5  # after this long on the surface, lift and look again
-_GRASP_SPREAD_MM = 0.3
+_RIM_MM = 0.7  # with this much of the hole in front of the tip, a frame should show it
+_CONFIRMED_MM = 0.3
+_MOST_SURPRISES = 3
+_GRASP_SPREAD_MM = 0.03  # until the tip is seen
 _SHARED_ERROR_MM = 0.04
 _FRICTION_N = 1.2
 
@@ -24,8 +26,7 @@ class Seeker:
         assert recipe.card.calibration is not None
         self._method, self._latency_s = recipe.card.method, recipe.card.calibration.latency_s
         self._window = recipe.card.calibration.window()
-        self._encoder = Locator.of(recipe.weights)
-        self._outline = torch.from_numpy(self._window.outline)[None] / 255
+        self._sight = Sight(self._window, recipe.weights)
         self._capture_mm = 500 * recipe.card.fit.clearance_m
         self._drag_mm = 1000 * _FRICTION_N / recipe.card.fit.sideways_n_m
         self.seam_image: Pixels | None = None
@@ -33,43 +34,52 @@ class Seeker:
     def begin(self, insertion: Insertion) -> None:
         self._origin_m = insertion.tool_m[:2]
         self._poses, self._belief = PoseLog(), Belief(self._capture_mm)
-        self._tips = [Sighting(np.zeros(2), np.full(2, _GRASP_SPREAD_MM), 1.0)]
+        self._tips = Sightings()
+        self._shift = (np.zeros(2), np.full(2, _GRASP_SPREAD_MM))
+        self._hole = self._belief.estimate()
         self._seen_s: float | None = None
         self._looking_s: float | None = None
         self._landed_s: float | None = None
         self._detour_mm: Floats | None = None
-        self._rounds = 0
+        self._rounds = self._surprises = 0
+        self._streak = 0  # frames in a row that confirmed the estimate; negative, that did not
 
     def _mm(self, place_m: Floats) -> Floats:
         return 1000 * (place_m[:2] - self._origin_m)
 
-    def _sighting(self, place: Place, origin_mm: Floats) -> Sighting:
-        to_mm = self._window.to_mm
-        spread = np.sqrt(to_mm**2 @ place.spread[0].numpy() ** 2)
-        return Sighting(origin_mm + to_mm @ place.mean[0].numpy(), spread, float(place.mass[0]))
-
-    @torch.inference_mode()
     def _look(self, frame: Frame, insertion: Insertion) -> None:
         tool_m = self._poses.at(frame.time_s - self._latency_s)
-        height_mm = 1000 * (tool_m[2] - insertion.surface_m)
-        box = self._window.box(height_mm, frame.bounds)
-        if box is None or height_mm > _HIGHEST_LOOK_MM:
+        tool_mm, height_mm = self._mm(tool_m), 1000 * (tool_m[2] - insertion.surface_m)
+        if height_mm > _HIGHEST_LOOK_MM or not (glance := self._sight.glance(frame, height_mm)):
             return
-        self.seam_image = self._window.image(frame.crop(box), box, height_mm)
-        image = torch.from_numpy(self.seam_image).permute(2, 0, 1)[None].float()
-        heat = self._encoder(image, torch.from_numpy(self._window.peg(height_mm))[None] / 255, self._outline)
+        self.seam_image = glance.image
         if not self._method.fuse_frames:
             self._belief.forget_frames()
-        sighting = self._sighting(self._encoder.place(heat.hole), self._mm(tool_m))
-        self._belief.see(heat.hole[0].numpy(), self._window.to_mm, self._mm(tool_m), sighting)
+        sighting = glance.hole._replace(place_mm=tool_mm + glance.hole.place_mm)
+        self._confirm(sighting, tool_mm, height_mm)
+        self._belief.see(glance.heat, self._window.to_mm, tool_mm, sighting)
+        self._hole = self._belief.estimate()
         if self._method.follow_tip and height_mm > 0.1:  # on the surface, friction bends the grasp
-            self._tips.append(self._sighting(self._encoder.place(heat.tip), np.zeros(2)))
+            self._tips.add(glance.tip)
+            self._shift = self._tips.fuse(self._tips.usual_mm(), 0.5) or self._shift
+
+    def _confirm(self, sighting: Sighting, tool_mm: Floats, height_mm: float) -> None:
+        """A shadow can pass for the hole, but it travels with the peg. Drop a belief that frames stop showing."""
+        believed, hidden = self._hole, self._window.hidden
+        rim_mm = (height_mm * hidden - (believed.place_mm - tool_mm)) @ hidden / np.hypot(*hidden)
+        if not believed.sure or rim_mm < _RIM_MM:
+            return
+        if sighting.mass > LEAST_MASS and np.hypot(*(sighting.place_mm - believed.place_mm)) < _CONFIRMED_MM:
+            self._streak = max(self._streak, 0) + 1
+            return
+        self._streak = min(self._streak, 0) - 1
+        if self._streak <= -3 and self._surprises < _MOST_SURPRISES:
+            self._belief.forget_frames()
+            self._streak, self._surprises = 0, self._surprises + 1
 
     def _estimate(self) -> Estimate:
         """The hole, less how far the peg has shifted in the fingers."""
-        hole = self._belief.estimate()
-        usual_mm = np.median([seen.place_mm for seen in self._tips[-15:]], axis=0)
-        shift_mm, spread_mm = fuse(self._tips, usual_mm, 0.5) or (usual_mm, np.full(2, _GRASP_SPREAD_MM))
+        hole, (shift_mm, spread_mm) = self._hole, self._shift
         return Estimate(hole.place_mm - shift_mm, np.hypot(hole.spread_mm, spread_mm), hole.sure)
 
     def aim(self, observation: Observation, insertion: Insertion) -> Aim:
@@ -98,6 +108,7 @@ class Seeker:
         if self._rounds % 2 == 0:
             self._belief.doubt(failed.place_mm, 0.8)
         self._belief.forget_frames()
+        self._hole, self._surprises = self._belief.estimate(), 0
         away = self._window.hidden / np.hypot(*self._window.hidden)
         self._detour_mm = failed.place_mm + 1.5 * away + np.array([away[1], -away[0]]) * (-1) ** self._rounds
         self._landed_s = self._looking_s = None
@@ -108,12 +119,15 @@ class Seeker:
             self._looking_s = now_s
         gap_mm = float(np.hypot(*(estimate.place_mm - here[:2])))
         settled = estimate.sure and estimate.spread_mm.max() < max(0.6 * self._capture_mm, 0.04)
+        wary = self._surprises > 0 and self._streak < 5
         if self._detour_mm is not None:
             goal = np.append(self._detour_mm, _LOOK_MM)
             if np.linalg.norm(goal - here) < 0.5:
                 self._detour_mm = None
         elif self._seen_s is None or here[2] > _HIGHEST_LOOK_MM:
             goal = np.append(here[:2], min(here[2], _LOOK_MM))
+        elif wary and now_s < self._looking_s + _LOOK_S:
+            goal = np.append(estimate.place_mm, _LOOK_MM)
         elif settled or now_s > self._looking_s + (0.6 * _LOOK_S if estimate.sure else _LOOK_S):
             # Come in on a slope that ends just above the mouth, so as not to drag the peg over the surface.
             slack_mm = max(0.7 * self._capture_mm, 0.05)

@@ -60,9 +60,9 @@ def _softened(peg: Image, level: Image) -> Image:
         cv2.blur(level * side, (11, 11)) / (cv2.blur(side, (11, 11)) + 1e-6) for side in (inside, outside)
     )
     covered = ((beside - level) / np.maximum(beside - on_peg, 1)).clip(-0.2, 1.2)
-    # Beside a shadow's edge the level says nothing, and the hue's coarser verdict stands.
+    # By a shadow's edge, or with little contrast, the level says nothing and the hue's verdict stands.
     darkest = cv2.erode(np.where(outside > 0, level, np.inf).astype(np.float32), np.ones((11, 11), np.uint8))
-    edge = (inside + outside == 0) & (darkest > 0.7 * beside)
+    edge = (inside + outside == 0) & (darkest > 0.7 * beside) & (on_peg < 0.3 * beside)
     return np.asarray(np.where(edge, covered, peg), np.float32)
 
 
