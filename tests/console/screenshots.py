@@ -23,7 +23,7 @@ MID_INSERTION = r"""() => {
 
 def save(page, path, **options):
     """With 256 colours, which keeps a file small."""
-    shot = Image.open(io.BytesIO(page.screenshot(**options))).convert("RGB")
+    shot = Image.open(io.BytesIO(page.screenshot(animations="disabled", **options))).convert("RGB")
     shot.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
 
 

@@ -42,7 +42,12 @@ def test_wheel_holds_the_console_and_all_that_it_loads(wheel):
 
 @pytest.mark.parametrize(
     ("folder", "pattern"),
-    [("models", "*.safetensors"), ("models", "*.json"), ("migrations", "versions/*.py"), ("migrations", "env.py")],
+    [
+        ("models", "*.safetensors"),
+        ("models", "*.json"),
+        ("migrations", "versions/*.py"),
+        ("migrations", "env.py"),
+    ],
 )
 def test_wheel_holds_weights_and_migrations(wheel, folder, pattern):
     package = ROOT / folder / "pegwise"
