@@ -14,7 +14,9 @@ from hatch_build import FRONTEND, ROOT, console_is_current
 
 def build(source, target, folder):
     command = [sys.executable, "-m", "hatchling", "build", "--target", target, "--directory", folder]
-    return Path(subprocess.check_output(command, cwd=source, text=True).strip())
+    subprocess.run(command, cwd=source, check=True)
+    [built] = folder.iterdir()
+    return built
 
 
 @pytest.fixture(scope="module")
