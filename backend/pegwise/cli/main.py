@@ -1,5 +1,6 @@
 """The `pegwise` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import os
 import sys
 
 import typer
@@ -22,6 +23,8 @@ app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:
+    # Torch's threads otherwise spin while they wait, which is ruinous when another process takes a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(prog_name="pegwise")
     except PegwiseError as error:

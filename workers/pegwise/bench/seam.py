@@ -30,7 +30,7 @@ from pegwise.skills.trial import Decision, run_trial
 
 BLIND = "blind"
 """Taught as `default`, with sight. In the trials the camera repeats one frame."""
-_WORKERS = min(8, os.cpu_count() or 1)
+_WORKERS = min(8, len(os.sched_getaffinity(0)))
 
 
 class Protocol(NamedTuple):

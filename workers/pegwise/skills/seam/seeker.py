@@ -64,7 +64,7 @@ class Seeker:
             self._shift = self._tips.fuse(self._tips.usual_mm(), 0.5) or self._shift
 
     def _confirm(self, sighting: Sighting, tool_mm: Floats, height_mm: float) -> None:
-        """A shadow can pass for the hole, but it travels with the peg. Drop a belief that frames stop showing."""
+        """A shadow can pass for the hole, but travels with the peg. Drop a belief that frames stop showing."""
         believed, hidden = self._hole, self._window.hidden
         rim_mm = (height_mm * hidden - (believed.place_mm - tool_mm)) @ hidden / np.hypot(*hidden)
         if not believed.sure or rim_mm < _RIM_MM:

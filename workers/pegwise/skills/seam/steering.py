@@ -14,8 +14,8 @@ from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, Aim, Insertion
 from pegwise.skills.seam.patches import Patches
 from pegwise.skills.seam.recipe import Recipe
 
-SPIRAL_PITCH = 1.0
-"""In clearances."""
+SPIRAL_PITCH = 1.3
+"""In clearances. The best of 0.85 to 1.5, on parts with 0.3 and 0.9 mm."""
 
 
 class Steering(Protocol):
@@ -51,7 +51,7 @@ class PolicySteering:
         if WRIST not in observation.frames:
             return Aim(insertion.tool_m, insertion.speed_m_s)
         self.seam_image = self._patches.image(observation.frames[WRIST])
-        pair = torch.stack([torch.from_numpy(self.seam_image), self._reference])[None]
+        pair = torch.stack([torch.from_numpy(self.seam_image), self._reference])[None].float()
         return policy_aim(self._policy(self._dbem.encode(pair))[0].numpy(), insertion)
 
 

@@ -17,7 +17,7 @@ from pegwise.skills.seam.sweep import check_tip, sweep_s
 from pegwise.skills.seam.transfer import PatchTransfer, Transfer, Tuned, WideTransfer
 from pegwise.skills.seam.tuning import threads
 
-TUNING_THREADS = min(4, os.cpu_count() or 1)
+TUNING_THREADS = min(4, len(os.sched_getaffinity(0)))
 _FEEL_S, _TIP_S = 7.0, 9.5
 _GROSS_MM = 1.0
 

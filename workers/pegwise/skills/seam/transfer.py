@@ -141,7 +141,7 @@ class WideTransfer(Transfer):
         except Unseen:
             raise self.refusal() from None
         examples = self._footage.examples(window, latency_s)
-        held = held_back(len(examples.holes), 4)
+        held = held_back(len(examples.holes), 1)  # this sweep is quick, so its frames lie well apart
         judged = held & examples.visible()
         if judged.sum() < 8:
             raise TeachRefused(

@@ -30,7 +30,7 @@ def threads(count: int) -> Iterator[None]:
 
 
 def held_back(count: int, run: int) -> Tensor:
-    """Every fifth run of frames. Neighbouring frames are nearly the same, so single ones would flatter."""
+    """Every fifth run of frames. Where neighbours are nearly the same, short runs would flatter."""
     return torch.arange(count) // run % 5 == 2
 
 
