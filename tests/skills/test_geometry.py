@@ -99,7 +99,7 @@ def test_touch_reaches_a_hole_that_sight_missed(x_mm, y_mm):
     belief, tip, hole = Belief(0.1), np.zeros(2), np.array([x_mm, y_mm])
     for _ in range(150):
         belief.touch(tip)
-        way = belief.next_spot(np.zeros(2), np.full(2, 0.08), tip) - tip
+        way = belief.next_spot(np.zeros(2), np.full(2, 0.08), tip, np.zeros(2)) - tip
         tip = tip + way * min(1, 0.08 / max(np.hypot(*way), 1e-9))
         if np.hypot(*(tip - hole)) < 0.1:
             break

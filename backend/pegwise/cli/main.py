@@ -24,6 +24,7 @@ app.add_typer(bench.app, name="bench")
 
 def main() -> None:
     # Torch's threads otherwise spin while they wait, which is ruinous when another process takes a core.
+    # Workers inherit this.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(prog_name="pegwise")

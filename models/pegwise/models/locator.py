@@ -7,7 +7,7 @@ cannot learn one piece's pattern by heart, and one set of weights serves every s
 Places are (x, y) in pixels from the image's centre; y runs down.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -50,6 +50,11 @@ def _dilated(layer: nn.Module, x: Tensor, by: int) -> Tensor:
     return grids.reshape(count, side, side, channels).permute(0, 3, 1, 2)
 
 
+def _pointwise(layer: Any, x: Tensor) -> Tensor:
+    """A 1x1 convolution as the matrix product that it is. Gives (n, h, w, channels)."""
+    return F.linear(x.permute(0, 2, 3, 1), layer.weight[:, :, 0, 0], layer.bias)
+
+
 class Locator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -57,7 +62,7 @@ class Locator(nn.Module):
         self.down = _block(16, 24, 4, 2)
         self.context = nn.ModuleList([_block(24, 24), _block(24, 24)])
         self.up = nn.Conv2d(24, 16, 1)
-        self.marks = nn.Sequential(_block(16, 16), nn.Conv2d(16, 5 * 4, 1), nn.PixelShuffle(2))
+        self.marks = nn.ModuleList([_block(16, 16), nn.Conv2d(16, 5 * 4, 1)])
         self.area_weight = nn.Parameter(torch.tensor(0.3))
         self.refine = nn.Sequential(nn.Linear(_PATCH**2 + 1, 32), nn.SiLU(), nn.Linear(32, 4))
         for layer in self.modules():
@@ -74,20 +79,25 @@ class Locator(nn.Module):
     def forward(self, image: Tensor, peg: Tensor, outline: Tensor) -> Heat:
         """`image` is (n, 3, SIDE, SIDE) grey levels. The masks run from 0 to 1: `peg`, (n, PADDED, PADDED),
         is the silhouette as taught, and `outline`, (n, SIDE, SIDE), the hole's mouth at the centre."""
-        covered = peg[:, None, MARGIN:-MARGIN, MARGIN:-MARGIN]
-        logs = (image + 5).log()
-        x = torch.cat([1.5 * (logs - logs.mean(dim=(2, 3), keepdim=True)), covered], dim=1)
-        fine = self.fine(x.contiguous(memory_format=torch.channels_last))
+        covered = peg[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
+        logs = (image.contiguous() + 5).log_().mul_(1.5)
+        x = torch.stack([*logs.sub_(logs.mean(dim=(2, 3), keepdim=True)).unbind(dim=1), covered], dim=3)
+        fine = self.fine(x.permute(0, 3, 1, 2))
         coarse = self.down(fine)
         for layer, dilation in zip(self.context, (2, 4), strict=True):
             coarse = coarse + _dilated(layer, coarse, dilation)
-        marks = self.marks(fine + F.interpolate(self.up(coarse), scale_factor=2.0)).contiguous()
+        context = _pointwise(self.up, coarse).permute(0, 3, 1, 2)
+        cells = _pointwise(self.marks[1], self.marks[0](fine + F.interpolate(context, scale_factor=2.0)))
+        # Each cell gives five marks for each of its 2x2 pixels.
+        marks = (
+            cells.view(-1, SIDE // 2, SIDE // 2, 5, 2, 2).permute(0, 3, 1, 4, 2, 5).reshape(-1, 5, SIDE, SIDE)
+        )
         mouth = marks[:, 0]
         padded = F.pad(marks[:, 1:], (1, 1, 1, 1))
         across, down = padded[:, :2, 1:-1], padded[:, 2:, :, 1:-1]
         edges = 0.15 * (across[..., 2:] - across[..., :-2] + down[:, :, 2:] - down[:, :, :-2])
-        area = 0.1 * self.area_weight * (mouth / 3).tanh() * (1 - covered[:, 0])
-        evidence = F.pad(torch.stack([edges[:, 0] + area, edges[:, 1]], dim=1), (MARGIN,) * 4)
+        edges[:, 0] += 0.1 * self.area_weight * (mouth / 3).tanh() * (1 - covered)
+        evidence = F.pad(edges, (MARGIN,) * 4)
         templates = torch.stack([F.pad(outline, (MARGIN,) * 4), peg], dim=1)
         scores = torch.fft.irfft2(torch.fft.rfft2(evidence) * torch.fft.rfft2(templates).conj())
         scores = torch.fft.fftshift(scores, dim=(2, 3))

@@ -25,9 +25,6 @@ def main() -> None:
         os.nice(COMPUTE_NICENESS)
     else:
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        # Tuning shares its cores with the live view and the server. Torch's threads would otherwise spin
-        # while they wait for one that has lost its core, which makes tuning many times slower.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     settings.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(settings.folder / "lock"):  # two processes of one name would do one job twice
         (settings.folder / "pid").write_text(str(os.getpid()))

@@ -102,7 +102,13 @@ class SimCell:
 
     def render(self, snapshot: Snapshot, box: Box) -> Pixels:
         began = time.perf_counter()
-        pixels = self.view.render(snapshot, box, self._camera_rng)
+        if self.blind:
+            if self._frozen is None:
+                self._frozen = self.view.light(self._first, FULL_FRAME)
+            light = self._frozen[box.top : box.top + box.height, box.left : box.left + box.width]
+        else:
+            light = self.view.light(snapshot, box)
+        pixels = self.view.expose(light, self._camera_rng)
         self.render_s += time.perf_counter() - began
         return pixels
 
@@ -130,6 +136,7 @@ class SimCell:
         self._halt: str | None = None
         self._due_s = self._exposed_s = self._delivered_s = self.time_s
         self._first = self._newest = self.snapshot()
+        self._frozen: Pixels | None = None
         self._in_flight: deque[SimFrame] = deque()
         self._frame: SimFrame | None = None
         self.begin_trial()
@@ -208,8 +215,9 @@ class SimCell:
             np.subtract(sample.wrench, zero, out=sample.wrench)
         if now_s >= self._exposed_s:
             self._exposed_s += _FRAME_S
-            seen = self._first if self.blind else self.snapshot()
-            self._in_flight.append(SimFrame(now_s + self.scene.camera.latency_ms / 1000, seen, self))
+            self._in_flight.append(
+                SimFrame(now_s + self.scene.camera.latency_ms / 1000, self.snapshot(), self)
+            )
         while self._in_flight and self._in_flight[0].time_s <= now_s + 1e-9:
             self._frame, self._delivered_s = self._in_flight.popleft(), now_s
         if self._sink:

@@ -117,6 +117,10 @@ class WristView(_View):
 
     def render(self, snapshot: Snapshot, box: Box, rng: np.random.Generator) -> Pixels:
         """A box of the camera's picture, the same as if it were cut from the whole."""
+        return self.expose(self.light(snapshot, box), rng)
+
+    def light(self, snapshot: Snapshot, box: Box) -> Pixels:
+        """What reaches the sensor, before gain and noise."""
         self._stage(snapshot)
         lamp = self._scene.lights[self._scene.nlight - 1]
         lamp.dir[:] = -self._to_lamp
@@ -127,7 +131,9 @@ class WristView(_View):
             eye.frustum_width = 0
             eye.frustum_top = per_pixel * (IMAGE_SIZE[1] / 2 - box.top)
             eye.frustum_bottom = eye.frustum_top - per_pixel * box.height
-        light = self._draw(box)
+        return self._draw(box)
+
+    def expose(self, light: Pixels, rng: np.random.Generator) -> Pixels:
         start = rng.integers(len(_unit_noise()) - light.size)
         noise = _unit_noise()[start : start + light.size].reshape(light.shape)
         gain = self.spec.gain * self._headroom

@@ -16,6 +16,7 @@ _WORST_FRAME = -9.0  # no single frame can rule a place out
 _AGREE_MM = 0.6
 LEAST_MASS = 0.3  # a sighting less likely than this is not one
 _FINE_CELLS = 81
+_TURN_MM = 0.25  # a right angle costs as much time as this much way, since the grasp must bend anew
 _FINE_AXIS = np.arange(_FINE_CELLS, dtype=np.float32) - _FINE_CELLS // 2
 
 
@@ -28,7 +29,7 @@ class Sighting(NamedTuple):
 class Estimate(NamedTuple):
     place_mm: Floats
     spread_mm: Floats
-    sure: bool  # there is one likely place, rather than several or a wide region
+    sure: bool  # the hole has been seen, and in one place
 
 
 class Sightings:
@@ -57,8 +58,8 @@ class Belief:
 
     def __init__(self, capture_mm: float) -> None:
         self._capture_mm = capture_mm
-        beyond = np.maximum(abs(_AXIS) - _START_RANGE_MM, 0) ** 2 / 2
-        self._prior = -np.minimum(beyond[:, None] + beyond, 6).astype(np.float32)
+        beyond = np.maximum(abs(_AXIS) - _START_RANGE_MM, 0) ** 2
+        self._prior = -(beyond[:, None] + beyond).astype(np.float32)
         self._touched: list[list[Floats]] = [[]]
         self.forget_frames()
 
@@ -101,9 +102,9 @@ class Belief:
         if fine := self._sightings.fuse(peak, _AGREE_MM):
             return Estimate(*fine, sure)
         mean = np.array([shares.sum(axis=0) @ _AXIS, shares.sum(axis=1) @ _AXIS])
-        return Estimate(peak if sure else mean, np.full(2, 0.4), sure)
+        return Estimate(mean.clip(-_START_RANGE_MM, _START_RANGE_MM), np.full(2, 0.4), False)
 
-    def next_spot(self, centre_mm: Floats, spread_mm: Floats, tip_mm: Floats) -> Floats:
+    def next_spot(self, centre_mm: Floats, spread_mm: Floats, tip_mm: Floats, heading: Floats) -> Floats:
         """The untouched place with the best chance for the way there."""
         cell_mm = max(self._capture_mm / 2.5, 0.025)
         across, down = ((_FINE_AXIS * cell_mm / spread).astype(np.float32) ** 2 for spread in spread_mm)
@@ -114,10 +115,12 @@ class Belief:
         ]
         open_ = np.ones_like(chance)
         lines = [np.vstack([path, path[-1:]]).astype(np.int32) for path in paths]
-        cv2.polylines(open_, lines, False, 0.002, max(1, round(1.5 * reach)), shift=4)
+        cv2.polylines(open_, lines, False, 0.002, max(1, round(1.8 * reach)), shift=4)
         gain = cv2.GaussianBlur(chance * open_, (0, 0), 0.5 * reach)
         tip = ((tip_mm - centre_mm) / cell_mm).astype(np.float32)
-        way = np.hypot(_FINE_AXIS - tip[0], _FINE_AXIS[:, None] - tip[1])
-        row, column = divmod(int((gain / (way * cell_mm + 0.4)).argmax()), _FINE_CELLS)
+        x, y = _FINE_AXIS - tip[0], _FINE_AXIS[:, None] - tip[1]
+        way = np.hypot(x, y)
+        turn = 1 - (x * heading[0] + y * heading[1]) / (way + 0.1)
+        row, column = divmod(int((gain / (way * cell_mm + _TURN_MM * turn + 0.4)).argmax()), _FINE_CELLS)
         spot: Floats = centre_mm + cell_mm * _FINE_AXIS[[column, row]]
         return spot

@@ -1,5 +1,7 @@
 """The default steering: look on the way down, land on the likeliest place, then feel around it."""
 
+from itertools import cycle
+
 import numpy as np
 
 from pegwise.cell.interface import WRIST, Floats, Frame, Observation, Pixels
@@ -11,7 +13,9 @@ from pegwise.skills.seam.sight import Sight
 
 _LOOK_MM = 2.5  # from this height the hole's near rim shows beneath an aligned peg
 _HIGHEST_LOOK_MM = 8.0
-_LOOK_S = 2.5  # after this long unsure, land anyway and let touch decide
+_LOOK_S = 2.0  # after this long without a settled estimate, land anyway and let touch decide
+_UNSURE_S = 1.5  # after this long without the hole in sight, move the peg and its shadow elsewhere
+_VIEWPOINTS_MM = ((4.5, -1.0), (-4.5, -1.0), (0.0, -5.0), (4.0, 5.0), (-4.0, 5.0))  # right, and away
 _FEEL_S = 2.5  # after this long on the surface, lift and look again
 _RIM_MM = 0.7  # with this much of the hole in front of the tip, a frame should show it
 _CONFIRMED_MM = 0.3
@@ -19,6 +23,7 @@ _MOST_SURPRISES = 3
 _GRASP_SPREAD_MM = 0.03  # until the tip is seen
 _SHARED_ERROR_MM = 0.04
 _FRICTION_N = 1.2
+_STRIDE_MM = 0.28
 
 
 class Seeker:
@@ -39,8 +44,10 @@ class Seeker:
         self._hole = self._belief.estimate()
         self._seen_s: float | None = None
         self._looking_s: float | None = None
+        self._viewpoints = cycle(_VIEWPOINTS_MM)
         self._landed_s: float | None = None
         self._detour_mm: Floats | None = None
+        self._heading = np.zeros(2)
         self._rounds = self._surprises = 0
         self._streak = 0  # frames in a row that confirmed the estimate; negative, that did not
 
@@ -64,7 +71,7 @@ class Seeker:
             self._shift = self._tips.fuse(self._tips.usual_mm(), 0.5) or self._shift
 
     def _confirm(self, sighting: Sighting, tool_mm: Floats, height_mm: float) -> None:
-        """A shadow can pass for the hole, but travels with the peg. Drop a belief that frames stop showing."""
+        """A shadow can pass for the hole, but travels with the peg. Drop what frames stop showing."""
         believed, hidden = self._hole, self._window.hidden
         rim_mm = (height_mm * hidden - (believed.place_mm - tool_mm)) @ hidden / np.hypot(*hidden)
         if not believed.sure or rim_mm < _RIM_MM:
@@ -102,55 +109,62 @@ class Seeker:
             return self._descend(estimate, insertion, now_s)
         return self._feel(estimate, insertion)
 
+    def _aside(self, right_mm: float, away_mm: float) -> Floats:
+        """A shift along the base axes, given as the camera sees it."""
+        return self._window.to_mm @ np.array([right_mm, -away_mm]) / self._window.pixel_mm
+
+    def _start_over(self, via_mm: Floats) -> None:
+        self._belief.forget_frames()
+        self._hole, self._detour_mm = self._belief.estimate(), via_mm
+        self._landed_s, self._surprises = None, 0
+
     def _look_again(self, failed: Estimate) -> None:
         """From another side each time. A place that has failed twice is given up."""
         self._rounds += 1
         if self._rounds % 2 == 0:
             self._belief.doubt(failed.place_mm, 0.8)
-        self._belief.forget_frames()
-        self._hole, self._surprises = self._belief.estimate(), 0
-        away = self._window.hidden / np.hypot(*self._window.hidden)
-        self._detour_mm = failed.place_mm + 1.5 * away + np.array([away[1], -away[0]]) * (-1) ** self._rounds
-        self._landed_s = self._looking_s = None
+        self._start_over(failed.place_mm + self._aside(1.5 * (-1) ** self._rounds, 1.5))
 
     def _descend(self, estimate: Estimate, insertion: Insertion, now_s: float) -> Aim:
         here = np.append(self._mm(insertion.tool_m), 1000 * (insertion.tool_m[2] - insertion.surface_m))
-        if self._looking_s is None or self._detour_mm is not None:
+        waiting = self._seen_s is None or here[2] > _HIGHEST_LOOK_MM
+        if waiting or self._detour_mm is not None or self._looking_s is None:
             self._looking_s = now_s
-        gap_mm = float(np.hypot(*(estimate.place_mm - here[:2])))
-        settled = estimate.sure and estimate.spread_mm.max() < max(0.6 * self._capture_mm, 0.04)
-        wary = self._surprises > 0 and self._streak < 5
+        elif not estimate.sure and now_s > self._looking_s + _UNSURE_S:
+            self._start_over(self._aside(*next(self._viewpoints)))
+        patient = now_s < self._looking_s + _LOOK_S
         if self._detour_mm is not None:
             goal = np.append(self._detour_mm, _LOOK_MM)
             if np.linalg.norm(goal - here) < 0.5:
                 self._detour_mm = None
-        elif self._seen_s is None or here[2] > _HIGHEST_LOOK_MM:
+        elif waiting:
             goal = np.append(here[:2], min(here[2], _LOOK_MM))
-        elif wary and now_s < self._looking_s + _LOOK_S:
+        elif not estimate.sure or (patient and self._surprises and self._streak < 5):
             goal = np.append(estimate.place_mm, _LOOK_MM)
-        elif settled or now_s > self._looking_s + (0.6 * _LOOK_S if estimate.sure else _LOOK_S):
-            # Come in on a slope that ends just above the mouth, so as not to drag the peg over the surface.
-            slack_mm = max(0.7 * self._capture_mm, 0.05)
-            goal = np.append(estimate.place_mm, 0.15 if gap_mm > slack_mm + 0.45 * max(here[2], 0) else -1.0)
+        elif patient and estimate.spread_mm.max() > max(0.6 * self._capture_mm, 0.04):
+            goal = np.append(estimate.place_mm, min(here[2], 1.2))
         else:
-            goal = np.append(estimate.place_mm, min(here[2], 1.2 if estimate.sure else _LOOK_MM))
-        return self._to(goal, here, insertion, insertion.speed_m_s)
+            # Come in on a slope that ends just above the mouth, so as not to drag the peg over the surface.
+            slack_mm = max(0.7 * self._capture_mm, 0.05) + 0.45 * max(here[2], 0)
+            goal = np.append(
+                estimate.place_mm, 0.15 if np.hypot(*(estimate.place_mm - here[:2])) > slack_mm else -1.0
+            )
+        goal_m = insertion.tool_m + (goal - here) / 1000
+        ahead_m = toward(insertion.tool_m, goal_m, insertion.speed_m_s)
+        if goal[2] < 0:  # the last of the way down: finish the sideways move first
+            ahead_m[:2] = goal_m[:2]
+        return Aim(ahead_m, insertion.speed_m_s)
 
     def _feel(self, estimate: Estimate, insertion: Insertion) -> Aim:
         tip_mm = self._mm(insertion.tip_m)
         spot_mm = estimate.place_mm
         if self._method.rule_out_touched:
             spot_mm = self._belief.next_spot(
-                spot_mm, np.hypot(2 * estimate.spread_mm, _SHARED_ERROR_MM), tip_mm
+                spot_mm, np.hypot(2 * estimate.spread_mm, _SHARED_ERROR_MM), tip_mm, self._heading
             )
         way = spot_mm - tip_mm
-        # Friction keeps the peg behind the tool, so the tool aims past the spot.
-        goal_mm = spot_mm + way / max(float(np.hypot(*way)), 1e-6) * 1.3 * self._drag_mm
+        # Friction keeps the peg behind the tool, so the tool aims past the spot, and by a stride more
+        # to keep its speed: creeping up on each spot is four times slower than sweeping through it.
+        self._heading = way / max(float(np.hypot(*way)), 1e-6)
+        goal_mm = spot_mm + self._heading * (self._drag_mm + _STRIDE_MM)
         return Aim(np.append(self._origin_m + goal_mm / 1000, -np.inf), SEARCH_SPEED_M_S)
-
-    def _to(self, goal_mm: Floats, here_mm: Floats, insertion: Insertion, speed_m_s: float) -> Aim:
-        goal_m = insertion.tool_m + (goal_mm - here_mm) / 1000
-        ahead_m = toward(insertion.tool_m, goal_m, speed_m_s)
-        if goal_mm[2] < 0:  # the last of the way down: finish the sideways move first
-            ahead_m[:2] = goal_m[:2]
-        return Aim(ahead_m, speed_m_s)

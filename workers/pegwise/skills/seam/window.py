@@ -8,14 +8,16 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from pegwise.cell.interface import Box, Floats, Pixels
-from pegwise.models.locator import MARGIN, PADDED, SIDE
+from pegwise.models.locator import PADDED, SIDE
 
 SEARCH_MM = 6.5
 """The image holds the whole hole up to this offset, and part of it beyond."""
 _CENTRE = (SIDE - 1) / 2
 _SUPERSAMPLE, _FRACTION_BITS = 4, 4
+_PEG_SIDE = 2 * PADDED + 40
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
@@ -100,24 +102,38 @@ class Window:
         )
         return clipped_box(corners, bounds)
 
+    @cached_property
+    def _blur_px(self) -> float:
+        return 0.35 * self.pixel_mm * float(np.sqrt(abs(np.linalg.det(self.gradient[:, :2]))))
+
     def image(self, pixels: Pixels, box: Box, height_mm: float) -> Pixels:
         """The seam image, from the pixels of any `box` of a frame taken with the tip at this height."""
-        from_corner = np.array([[1, 0, -_CENTRE], [0, 1, -_CENTRE], [0, 0, 1]])
         to_box = np.array([[1, 0, -box.left], [0, 1, -box.top], [0, 0, 1]])
-        blur_px = 0.35 * self.pixel_mm * np.sqrt(abs(np.linalg.det(self.gradient[:, :2])))
-        image = cv2.warpPerspective(
-            cv2.GaussianBlur(pixels, (0, 0), blur_px),
-            to_box @ self.homography(height_mm) @ from_corner,
-            (SIDE, SIDE),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
+        return _warped(
+            cv2.GaussianBlur(pixels, (0, 0), self._blur_px), to_box @ self.homography(height_mm), SIDE
         )
-        return np.asarray(image, np.uint8)
+
+    @cached_property
+    def _drawn_peg(self) -> tuple[Pixels, Floats]:
+        """The peg as it stands on the surface, at twice the resolution, and the map to it from camera pixels."""
+        to_drawn = np.array([[2, 0, _PEG_SIDE / 2], [0, 2, _PEG_SIDE / 2], [0, 0, 1]]) @ inverse(
+            self.homography(0)
+        )
+        drawn = coverage(transform(to_drawn, self.silhouette_px), _PEG_SIDE)
+        return np.asarray(cv2.GaussianBlur(drawn, (3, 3), 0.45), np.uint8), to_drawn
 
     def peg(self, height_mm: float) -> Pixels:
         """Where the peg stands in the seam image, with a margin all round."""
-        polygon = transform(inverse(self.homography(height_mm)), self.silhouette_px)
-        return coverage(polygon + _CENTRE + MARGIN, PADDED)
+        drawn, to_drawn = self._drawn_peg
+        return _warped(drawn, to_drawn @ self.homography(height_mm), PADDED)
+
+
+def _warped(pixels: MatLike, from_centre: Floats, side: int) -> Pixels:
+    """`from_centre` maps the result's pixels, counted from its centre, to those of `pixels`."""
+    matrix = from_centre @ np.array([[1, 0, (1 - side) / 2], [0, 1, (1 - side) / 2], [0, 0, 1]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpPerspective(pixels, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(warped, np.uint8)
 
 
 def clipped_box(points_px: Floats, bounds: Box) -> Box | None:
