@@ -78,9 +78,10 @@ def _edges(peg: Image, origin: Floats, up: Floats) -> tuple[Floats, Floats, Floa
 
 
 def _straight(left: Floats, right: Floats) -> slice:
-    """The first run of rows whose sides are both nearly parallel to the axis. The fingers end it."""
+    """The first run of rows whose sides are nearly parallel. The fingers end it."""
     span = 8
-    steep = np.maximum(abs(left[span:] - left[:-span]), abs(right[span:] - right[:-span])) < 0.25 * span
+    leftward, rightward = (left[span:] - left[:-span]) / span, (right[span:] - right[:-span]) / span
+    steep = (abs(rightward - leftward) < 0.5) & (abs(rightward + leftward) < 1.5)
     bounds = np.flatnonzero(np.diff(steep, prepend=False, append=False)).reshape(-1, 2)
     for start, end in bounds[np.diff(bounds)[:, 0] >= 12]:
         return slice(start + (end - start) // 3, end + span // 2)
@@ -119,7 +120,7 @@ def find_tip(picture: Image) -> Tip:
     held = rim[on_border].mean(axis=0)
     origin = np.array([columns[nearest], rows[nearest]], float)
     up = (held - origin) / np.linalg.norm(held - origin)
-    for last in (False, False, True):
+    for last in (False, False, False, True):
         along, left, right = _edges(peg, origin, up)
         straight = _straight(left, right)
         sides = [

@@ -115,7 +115,7 @@ class Window:
 
     @cached_property
     def _drawn_peg(self) -> tuple[Pixels, Floats]:
-        """The peg as it stands on the surface, at twice the resolution, and the map to it from camera pixels."""
+        """The peg on the surface, at twice the resolution, and the map to that from camera pixels."""
         to_drawn = np.array([[2, 0, _PEG_SIDE / 2], [0, 2, _PEG_SIDE / 2], [0, 0, 1]]) @ inverse(
             self.homography(0)
         )
