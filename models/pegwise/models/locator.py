@@ -19,6 +19,7 @@ MARGIN = (PADDED - SIDE) // 2
 TIP_REACH = 10
 """How far the peg may shift, in pixels."""
 _PATCH = 5
+_STEPS = torch.tensor([(x, y) for y in range(_PATCH) for x in range(_PATCH)])
 
 
 class Heat(NamedTuple):
@@ -99,7 +100,7 @@ class Locator(nn.Module):
         edges[:, 0] += 0.1 * self.area_weight * (mouth / 3).tanh() * (1 - covered)
         evidence = F.pad(edges, (MARGIN,) * 4)
         templates = torch.stack([F.pad(outline, (MARGIN,) * 4), peg], dim=1)
-        scores = torch.fft.irfft2(torch.fft.rfft2(evidence) * torch.fft.rfft2(templates).conj())
+        scores = torch.fft.irfft2(torch.fft.rfft2(evidence) * torch.fft.rfft2(templates).conj_physical())
         scores = torch.fft.fftshift(scores, dim=(2, 3))
         near = slice(PADDED // 2 - TIP_REACH, PADDED // 2 + TIP_REACH + 1)
         hole, tip = scores[:, 0, MARGIN:-MARGIN, MARGIN:-MARGIN], scores[:, 1, near, near]
@@ -107,21 +108,20 @@ class Locator(nn.Module):
 
     def place(self, heat: Tensor, near: Tensor | None = None) -> Place:
         """The highest peak, or the highest within a pixel and a half of `near`, to a fraction of a pixel."""
-        count, side = heat.shape[:2]
+        side = heat.shape[1]
         search = heat.detach()
         if near is not None:
             search = search.masked_fill(distances_squared(side, near) > 1.5**2, -torch.inf)
         peak = search.flatten(1).argmax(dim=1)
-        corner = (torch.stack([peak % side, peak // side], dim=1) - _PATCH // 2).clamp(0, side - _PATCH)
-        steps = torch.arange(_PATCH)
-        columns, rows = (corner[:, :, None] + steps).unbind(dim=1)
-        patch = heat[torch.arange(count)[:, None, None], rows[:, :, None], columns[:, None, :]]
-        log_mass = patch.logsumexp(dim=(1, 2))
-        shares = (patch - log_mass[:, None, None]).exp()
-        centre = torch.stack([shares.sum(dim=1), shares.sum(dim=2)], dim=1) @ steps.float()
-        cues = torch.cat([8 * shares.flatten(1), log_mass.clamp(min=-4)[:, None]], dim=1).detach()
+        corner = (torch.stack([peak % side, peak // side], dim=1) - _PATCH // 2).clamp_(0, side - _PATCH)
+        columns, rows = (corner[:, None] + _STEPS).unbind(dim=2)
+        patch = heat.flatten(1).gather(1, rows * side + columns)
+        log_shares = patch.log_softmax(dim=1)
+        shares, log_mass = log_shares.exp(), patch[:, :1] - log_shares[:, :1]
+        cues = torch.cat([8 * shares, log_mass.clamp(min=-4)], dim=1).detach()
         nudge, log_spread = self.refine(cues).split(2, dim=1)
-        return Place(corner + centre + 0.3 * nudge - side // 2, 0.02 + (log_spread - 1).exp(), log_mass.exp())
+        mean = corner - side // 2 + shares @ _STEPS.float() + 0.3 * nudge
+        return Place(mean, 0.02 + (log_spread - 1).exp(), log_mass[:, 0].exp())
 
 
 def _normalised(scores: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """The first part of Teach: measure the hole by touch while taking the peg out. Metres, base frame."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
@@ -29,8 +31,20 @@ class Fit(BaseModel):
     sideways_n_m: float
 
 
-def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> tuple[float, float] | None:
-    """Press along a unit vector. Gives the place of first contact along it and the stiffness, or None."""
+class _Press(NamedTuple):
+    """Along the way of the press."""
+
+    place_m: float
+    force_n: float
+    stiffness_n_m: float
+
+    def contact_m(self, stiffness_n_m: float) -> float:
+        """Where the force began. The stiffness is best taken from several presses."""
+        return self.place_m - self.force_n / stiffness_n_m
+
+
+def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> _Press | None:
+    """Press along a unit vector. None if nothing is there."""
     goal = at_m + way * (travel_m + 0.0005)
     deadline_s = driver.observation.time_s + 2 + 2 * travel_m / _FEEL_SPEED_M_S
 
@@ -53,7 +67,7 @@ def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> tuple[
         ease_m *= 2
     soft_m, soft_n = soft
     stiffness = min(max((hard_n - soft_n) / max(hard_m - soft_m, 1e-6), 2e3), 5e5)
-    return (hard_m + soft_m - (hard_n + soft_n) / stiffness) / 2, stiffness
+    return _Press((hard_m + soft_m) / 2, (hard_n + soft_n) / 2, stiffness)
 
 
 def _settle(driver: Driver, goal_m: Floats) -> None:
@@ -65,19 +79,17 @@ def _settle(driver: Driver, goal_m: Floats) -> None:
 
 def _centre(driver: Driver, start_m: Floats) -> tuple[Floats, float, float]:
     """Halve a chord in x, then in y, then in x again. Gives the centre, the clearance and the stiffness."""
-    centre, chords, stiffnesses = start_m.copy(), [], []
+    centre, presses = start_m.copy(), []
     for axis in (0, 1, 0):
-        walls = []
         for sign in (1, -1):
-            wall = _touch(driver, sign * np.eye(3)[axis], _WIDEST_CLEARANCE_M, centre)
-            if wall is None:
+            if (press := _touch(driver, sign * np.eye(3)[axis], _WIDEST_CLEARANCE_M, centre)) is None:
                 raise TeachRefused(_NOT_SEATED.format("no wall was felt beside it"))
-            walls.append(sign * wall[0])
-            stiffnesses.append(wall[1])
-        centre[axis] = np.mean(walls)
-        chords.append(walls[0] - walls[1])
+            presses.append(press)
+        stiffness = float(np.mean([press.stiffness_n_m for press in presses]))
+        walls = [press.contact_m(stiffness) for press in presses]
+        centre[axis] = (walls[-2] - walls[-1]) / 2
         _settle(driver, centre)
-    return centre, max(min(chords[1:]), 2e-5), float(np.median(stiffnesses))
+    return centre, max(min(sum(walls[2:4]), sum(walls[4:])), 2e-5), stiffness
 
 
 def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
@@ -107,8 +119,7 @@ def feel_hole(driver: Driver) -> Fit:
     if floor is None:
         _settle(driver, seat)
         raise TeachRefused(_NOT_SEATED.format("it did not meet the bottom"))
-    floor_m, axial_n_m = -floor[0], floor[1]
-    lifted = np.append(seat[:2], floor_m + 0.0003)
+    lifted = np.append(seat[:2], 0.0003 - floor.contact_m(floor.stiffness_n_m))
     _settle(driver, lifted)
     centre, clearance_m, sideways_n_m = _centre(driver, lifted)
     out_m = _leave(driver, centre, clearance_m / 2 + 3.0 / sideways_n_m)
@@ -120,13 +131,14 @@ def feel_hole(driver: Driver) -> Fit:
     surface = _touch(driver, -UP, 0.004, beside)
     if surface is None:
         raise TeachRefused("No surface was felt beside the hole. Check that the part is fixed in place.")
-    surface_m = -surface[0]
+    axial_n_m = (floor.stiffness_n_m + surface.stiffness_n_m) / 2
+    surface_m, floor_m = -surface.contact_m(axial_n_m), -floor.contact_m(axial_n_m)
     _settle(driver, np.append(beside[:2], surface_m + 0.0005))
     return Fit(
         mouth_m=(centre[0], centre[1], surface_m),
         rotation=tuple(driver.rotation),
         depth_m=surface_m - floor_m,
         clearance_m=clearance_m,
-        axial_n_m=(axial_n_m + surface[1]) / 2,
+        axial_n_m=axial_n_m,
         sideways_n_m=sideways_n_m,
     )

@@ -14,6 +14,8 @@ from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, Aim, Insertion
 from pegwise.skills.seam.patches import Patches
 from pegwise.skills.seam.recipe import Recipe
 
+_DITHER = 0.7  # without noise the policy rests where the encoder errs, rather than circling as in the paper
+
 SPIRAL_PITCH = 1.3
 """In clearances. The best of 0.85 to 1.5, on parts with 0.3 and 0.9 mm."""
 
@@ -44,7 +46,7 @@ class PolicySteering:
         self.seam_image: Pixels | None = None
 
     def begin(self, insertion: Insertion) -> None:
-        self.seam_image = None
+        self._rng = np.random.default_rng(0)
 
     @torch.inference_mode()
     def aim(self, observation: Observation, insertion: Insertion) -> Aim:
@@ -52,7 +54,8 @@ class PolicySteering:
             return Aim(insertion.tool_m, insertion.speed_m_s)
         self.seam_image = self._patches.image(observation.frames[WRIST])
         pair = torch.stack([torch.from_numpy(self.seam_image), self._reference])[None].float()
-        return policy_aim(self._policy(self._dbem.encode(pair))[0].numpy(), insertion)
+        action = self._policy(self._dbem.encode(pair))[0].numpy() + _DITHER * self._rng.standard_normal(3)
+        return policy_aim(action.clip(-1, 1), insertion)
 
 
 class SpiralSteering:

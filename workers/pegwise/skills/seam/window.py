@@ -3,6 +3,7 @@
 Lengths are in mm along the base axes, from the tip as taught. The side away from the camera is at the top.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ SEARCH_MM = 6.5
 """The image holds the whole hole up to this offset, and part of it beyond."""
 _CENTRE = (SIDE - 1) / 2
 _SUPERSAMPLE, _FRACTION_BITS = 4, 4
+_CORNERS = (SIDE / 2 + 1) * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], float)
 _PEG_SIDE = 2 * PADDED + 40
 
 
@@ -96,11 +98,7 @@ class Window:
 
     def box(self, height_mm: float, bounds: Box) -> Box | None:
         """The part of the camera's picture that the seam image needs, if it lies within `bounds`."""
-        reach = SIDE / 2 + 1
-        corners = transform(
-            self.homography(height_mm), reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-        )
-        return clipped_box(corners, bounds)
+        return clipped_box(transform(self.homography(height_mm), _CORNERS), bounds)
 
     @cached_property
     def _blur_px(self) -> float:
@@ -137,6 +135,8 @@ def _warped(pixels: MatLike, from_centre: Floats, side: int) -> Pixels:
 
 
 def clipped_box(points_px: Floats, bounds: Box) -> Box | None:
-    low = np.maximum(np.floor(points_px.min(axis=0)), bounds[:2]).astype(int)
-    high = np.minimum(np.ceil(points_px.max(axis=0)) + 1, np.add(bounds[:2], bounds[2:])).astype(int)
-    return Box(*low.tolist(), *(high - low).tolist()) if (high > low).all() else None
+    xs, ys = points_px.T.tolist()
+    left, top = max(math.floor(min(xs)), bounds.left), max(math.floor(min(ys)), bounds.top)
+    right = min(math.ceil(max(xs)) + 1, bounds.left + bounds.width)
+    bottom = min(math.ceil(max(ys)) + 1, bounds.top + bounds.height)
+    return Box(left, top, right - left, bottom - top) if right > left and bottom > top else None
