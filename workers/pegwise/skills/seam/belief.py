@@ -69,7 +69,7 @@ class Belief:
 
     def see(self, heat: NDArray[np.float32], to_mm: Floats, tool_mm: Floats, sighting: Sighting) -> None:
         """`heat` holds log-probabilities of shifts from `tool_mm`; `to_mm` maps its pixels to mm."""
-        to_px = np.linalg.inv(to_mm)
+        to_px = to_mm.T / (to_mm[0] @ to_mm[0])  # it only turns, mirrors and scales
         affine = np.column_stack([to_px * _CELL_MM, to_px @ (_AXIS[0] - tool_mm) + len(heat) // 2])
         floor = float(heat.max()) + _WORST_FRAME
         self._evidence += _FRAME_WEIGHT * cv2.warpAffine(

@@ -1,18 +1,20 @@
 """The default method's eye: from one frame to where it shows the hole and the tip. Millimetres, base axes."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from pegwise.cell.interface import Frame, Pixels
-from pegwise.models.locator import SIDE, TIP_REACH, Locator
+from pegwise.models.locator import PADDED, SIDE, TIP_REACH, Locator
 from pegwise.models.store import Tensors
 from pegwise.skills.seam.belief import Sighting
 from pegwise.skills.seam.window import Window
 
-_NEAR = 2 * TIP_REACH + 1
+_NEAR = torch.arange(2 * TIP_REACH + 1)
 
 
 class Glance(NamedTuple):
@@ -22,28 +24,43 @@ class Glance(NamedTuple):
     tip: Sighting
 
 
+class _OneFrame(nn.Module):
+    """From the image and the peg's mask, as bytes, to the hole's heat map and a row each for hole and tip."""
+
+    def __init__(self, encoder: Locator, outline: Pixels) -> None:
+        super().__init__()
+        self.encoder, self.outline = encoder, torch.from_numpy(outline)[None] / 255
+
+    def forward(self, image: Tensor, peg: Tensor) -> tuple[Tensor, Tensor]:
+        heat = self.encoder(image.permute(2, 0, 1)[None].float(), peg[None] / 255, self.outline)
+        # Cut the hole's map to the size of the tip's, around its peak, so that one call places both.
+        hole, peak = heat.hole[0], heat.hole.argmax()
+        corner = (torch.stack([peak % SIDE, peak // SIDE]) - TIP_REACH).clamp(0, SIDE - len(_NEAR))
+        near = hole[corner[1] + _NEAR[:, None], corner[0] + _NEAR]
+        means, spreads, masses = self.encoder.place(torch.stack([near, heat.tip[0]]))
+        means = torch.stack([means[0] + corner + (TIP_REACH - SIDE // 2), means[1]])
+        return hole, torch.cat([means, spreads, masses[:, None]], dim=1)
+
+
 class Sight:
     def __init__(self, window: Window, weights: Tensors) -> None:
         self.window = window
-        self._encoder = Locator.of(weights).requires_grad_(False)
-        self._outline = torch.from_numpy(window.outline)[None] / 255
+        network = _OneFrame(Locator.of(weights), window.outline).eval().requires_grad_(False)
+        blank = torch.zeros(SIDE, SIDE, 3, dtype=torch.uint8), torch.zeros(PADDED, PADDED, dtype=torch.uint8)
+        # Tracing takes Python out of some 150 small operations. It is deprecated, but its successor needs a
+        # C++ compiler on the cell's PC.
+        with warnings.catch_warnings(action="ignore"):
+            self._network = torch.jit.freeze(torch.jit.trace(network, blank, check_trace=False))  # type: ignore[no-untyped-call]
+        for _ in range(3):  # the first calls optimise the trace, and must not delay a trial
+            self._network(*blank)
 
-    @torch.inference_mode()
     def glance(self, frame: Frame, height_mm: float) -> Glance | None:
         """None if the surface around the tip is out of the picture."""
         window = self.window
         if (box := window.box(height_mm, frame.bounds)) is None:
             return None
         image = window.image(frame.crop(box), box, height_mm)
-        peg = torch.from_numpy(window.peg(height_mm))[None] / 255
-        heat = self._encoder(torch.from_numpy(image).permute(2, 0, 1)[None].float(), peg, self._outline)
-        # Cut the hole's map to the size of the tip's, around its peak, so that one call places both.
-        hole = heat.hole[0].numpy()
-        top, left = (
-            min(max(index - TIP_REACH, 0), SIDE - _NEAR) for index in divmod(int(hole.argmax()), SIDE)
-        )
-        near = heat.hole[:, top : top + _NEAR, left : left + _NEAR]
-        means, spreads, masses = (part.numpy() for part in self._encoder.place(torch.cat([near, heat.tip])))
-        means[0] += (left + TIP_REACH - SIDE // 2, top + TIP_REACH - SIDE // 2)
-        places_mm, spreads_mm = means @ window.to_mm.T, np.sqrt(spreads**2 @ window.to_mm.T**2)
-        return Glance(image, hole, *map(Sighting, places_mm, spreads_mm, masses.tolist()))
+        heat, table = self._network(torch.from_numpy(image), torch.from_numpy(window.peg(height_mm)))
+        rows = table.numpy()
+        places_mm, spreads_mm = rows[:, :2] @ window.to_mm.T, np.sqrt(rows[:, 2:4] ** 2 @ window.to_mm.T**2)
+        return Glance(image, heat.numpy(), *map(Sighting, places_mm, spreads_mm, rows[:, 4].tolist()))
