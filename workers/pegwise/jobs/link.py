@@ -92,7 +92,7 @@ class Link:
         finally:
             self.connected.clear()
             self._socket = None
-            if self._latch is not None and self.busy.is_set():  # Stop could no longer reach the cell
+            if self._latch is not None and self.busy.is_set():  # Stop cannot reach the cell now
                 self._latch.engage("crash", "The cell lost its link to the server during a job.")
 
     def _obey(self, command: Command) -> None:

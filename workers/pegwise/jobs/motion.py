@@ -59,9 +59,6 @@ class Motion:
         return whole
 
     def trial(self, skill: SeamSkill, number: int) -> TrialResult:
-        torch.set_num_threads(
-            1
-        )  # a second thread would take the core that keeps the arm and the view on time
         path = self.start_recording("trial.mcap")
         started_at, began_s = datetime.now(UTC), self.cell.time_s
         result = None
@@ -105,6 +102,7 @@ def borrow_cell(task: Task, latch: HaltLatch, link: Link, *, realtime: bool) -> 
     if task.assignment.photo is not None:
         photo = task.client.download(task.assignment.photo, task.folder / "photo")
         scene = scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+    # A second thread would take the core that keeps the arm and the view on time. Tuning sets its own.
     torch.set_num_threads(1)
     with (
         closing(Stream(task.assignment.job_id, link.publish)) as stream,
