@@ -57,6 +57,7 @@ class SimCell:
 
     limits = _LIMITS
     tip_check_m = TIP_CHECK_M
+    _frozen: Pixels | None
 
     def __init__(
         self,
@@ -136,7 +137,7 @@ class SimCell:
         self._halt: str | None = None
         self._due_s = self._exposed_s = self._delivered_s = self.time_s
         self._first = self._newest = self.snapshot()
-        self._frozen: Pixels | None = None
+        self._frozen = None
         self._in_flight: deque[SimFrame] = deque()
         self._frame: SimFrame | None = None
         self.begin_trial()

@@ -111,7 +111,8 @@ class Seeker:
 
     def _aside(self, right_mm: float, away_mm: float) -> Floats:
         """A shift along the base axes, given as the camera sees it."""
-        return self._window.to_mm @ np.array([right_mm, -away_mm]) / self._window.pixel_mm
+        shift_mm: Floats = self._window.to_mm @ np.array([right_mm, -away_mm]) / self._window.pixel_mm
+        return shift_mm
 
     def _start_over(self, via_mm: Floats) -> None:
         self._belief.forget_frames()
