@@ -8,6 +8,7 @@ from pegwise.cell.interface import WRIST, Box, Setpoint
 from pegwise.cell.messages import ArmMessage, ImageMessage
 from pegwise.core.errors import Halted
 from pegwise.core.scene import CameraSpec, LightingSpec, PartSpec, Scene
+from pegwise.core.sensors import Sensors
 from pegwise.sim import ur5e
 from pegwise.sim.cell import SimCell
 from pegwise.sim.model import camera_matrix
@@ -121,7 +122,7 @@ def test_a_lamp_behind_throws_the_shadow_toward_the_camera():
 
 
 def test_a_second_arm_can_hold_the_hole_and_feels_the_same_contact():
-    with SimCell(SCENE, arms=2) as cell:
+    with SimCell(SCENE, sensors=Sensors(arms=2)) as cell:
         pose = over_the_surface(cell)
         for _ in range(30):
             observation = cell.step([hybrid(pose[:3] - 0.01 * UP, pose[3:], 0.005, -5 * UP), None])

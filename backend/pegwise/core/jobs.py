@@ -9,6 +9,20 @@ JobKind = Literal["teach", "run", "train"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled", "stopped", "interrupted"]
 """`stopped`: the cell was halted by Stop or a fault. `interrupted`: the worker went away mid-job."""
 
+TouchMethod = Literal[
+    "default",
+    "direct",
+    "supervised",
+    "residual",
+    "no-vision",
+    "no-touch",
+    "poses-only",
+    "no-sideways",
+    "no-hybrid",
+    "no-cloning",
+]
+"""The disassembly paper's method, then its baselines and ablations."""
+
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 SIMULATED_CELL = "sim"
 PROOF_TRIALS = 10

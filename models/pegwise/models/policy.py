@@ -1,4 +1,6 @@
-"""The search policy, in a form that needs no reinforcement-learning library to run."""
+"""A policy, in a form that needs no reinforcement-learning library to run."""
+
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -9,17 +11,28 @@ HIDDEN = 64
 
 
 class Policy(nn.Module):
-    """From the encoder's latent to a step in x, y and z, each in -1..1."""
+    """From features to a step, each axis in -1..1. The default sizes are the seam skill's."""
 
     squashed: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, features: int = LATENT, axes: int = 3, hidden: int = HIDDEN) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(LATENT, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 3)
+            nn.Linear(features, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, axes),
         )
         self.register_buffer("squashed", torch.ones(()))  # SAC and TD3 squash; PPO clips
 
-    def forward(self, latent: Tensor) -> Tensor:
-        step: Tensor = self.layers(latent)
+    @classmethod
+    def of(cls, weights: dict[str, Tensor]) -> Self:
+        hidden, features = weights["layers.0.weight"].shape
+        policy = cls(features, len(weights["layers.4.weight"]), hidden)
+        policy.load_state_dict(weights)
+        return policy
+
+    def forward(self, features: Tensor) -> Tensor:
+        step: Tensor = self.layers(features)
         return step.tanh() if self.squashed else step.clamp(-1, 1)

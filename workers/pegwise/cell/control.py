@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from pegwise.cell.interface import Floats, Limits, Sample, Setpoint
+from pegwise.cell.poses import matrix, vector
 
 POSITION_GAIN = 13.0
 """1/s. With 24 ms from command to motion, this is the highest gain that does not overshoot."""
@@ -42,7 +42,7 @@ def command(
         return Command(np.zeros(6), f"The force reached {force_n:.0f} N. Check the peg and the part.")
     if setpoint is None or setpoint_age_s > limits.setpoint_age_s:
         return Command(np.zeros(6))
-    asked = setpoint.pose.tolist() + setpoint.compliance.tolist() + setpoint.push.tolist()
+    asked = (setpoint.pose + setpoint.compliance + setpoint.push + setpoint.give).tolist()
     if not math.isfinite(sum(asked) + setpoint.speed_m_s):
         return Command(
             np.zeros(6), "The skill asked for a motion that is not a number. Teach the part again."
@@ -65,13 +65,15 @@ def _control(pose: list[float], wrench: list[float], setpoint: Setpoint) -> list
     target = setpoint.pose.tolist()
     error = [goal - now for goal, now in zip(target, pose, strict=True)]
     if math.hypot(*error[3:]) > 1e-4:
-        turning = Rotation.from_rotvec(target[3:]) * Rotation.from_rotvec(pose[3:]).inv()
-        error[3:] = turning.as_rotvec().tolist()
+        error[3:] = vector(matrix(setpoint.pose[3:]) @ matrix(np.array(pose[3:])).T).tolist()
     velocity = []
-    axes = zip(error, wrench, setpoint.compliance.tolist(), setpoint.push.tolist(), strict=True)
-    for gap, felt, compliance, push in axes:
+    manner = setpoint.compliance.tolist(), setpoint.push.tolist(), setpoint.give.tolist()
+    for gap, felt, compliance, push, give in zip(error, wrench, *manner, strict=True):
         if compliance == 0:
             velocity.append(POSITION_GAIN * gap)
+        elif give > 0:
+            resisted = max(0.0, -math.copysign(1.0, gap) * felt)
+            velocity.append(POSITION_GAIN * gap * max(0.0, 1 - resisted / give) + compliance * felt)
         elif push == 0:
             velocity.append(compliance * felt)
         else:

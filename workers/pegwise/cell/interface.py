@@ -6,20 +6,22 @@ The tool's z axis runs up the peg, so insertion is along -z. Wrenches act on the
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from pegwise.cell.messages import Message
+from pegwise.cell.messages import Flow, Message
+from pegwise.core.sensors import Sensors
 
 Floats = NDArray[np.float64]
 Pixels = NDArray[np.uint8]
 
 TICK_S = 0.008
 DECISION_S = 0.05
-WRIST = "wrist"
+WRIST: Final = "wrist"
+FIXED: Final = "fixed"
 
 
 class Limits(BaseModel):
@@ -43,12 +45,14 @@ class Setpoint:
     """An axis with no compliance goes to `pose`. One with compliance follows the force.
 
     A compliant axis with a `push` advances until it feels that force, but never beyond `pose`.
+    One with a `give` goes to `pose` too, but ever more slowly as the load against it nears that value.
     """
 
     pose: Floats
     speed_m_s: float
     compliance: Floats = field(default_factory=lambda: np.zeros(6))  # m/s per N, rad/s per N m
     push: Floats = field(default_factory=lambda: np.zeros(6))  # what the tool applies, N and N m
+    give: Floats = field(default_factory=lambda: np.zeros(6))  # N and N m
 
 
 class Sample(NamedTuple):
@@ -83,6 +87,7 @@ class Observation:
     time_s: float
     samples: Sequence[Sequence[Sample]]  # for each arm, every tick since the last observation
     frames: Mapping[str, Frame]  # the newest of each camera that has delivered one
+    flows: Mapping[str, Flow] = field(default_factory=dict)  # the newest of each tactile finger
 
     @property
     def arm(self) -> Sample:
@@ -93,6 +98,13 @@ class Observation:
 class Cell(Protocol):
     @property
     def limits(self) -> Limits: ...
+
+    @property
+    def sensors(self) -> Sensors: ...
+
+    @property
+    def stage(self) -> Floats:
+        """The pose, from the set-up, at which a hole's mouth is expected. The fixed camera looks at it."""
 
     @property
     def tip_check_m(self) -> Floats:

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from pegwise.core.results import Phase
 
-ImageTopic = Literal["wrist", "overview", "seam", "sweep"]
-LOSSLESS: frozenset[ImageTopic] = frozenset({"seam", "sweep"})
-"""What a skill reads or learns from. `sweep` is the raw crop that Teach keeps, and is not shown live."""
+ImageTopic = Literal["wrist", "fixed", "overview", "seam", "sweep", "sight"]
+LOSSLESS: frozenset[ImageTopic] = frozenset({"seam", "sweep", "sight"})
+"""What a skill reads or learns from. `sweep` is the raw crop that Teach keeps, and is not shown live.
+
+`sight` is the fixed camera's 96x96 frame, stamped with its arrival.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +42,24 @@ class ArmMessage:
 
 
 @dataclass(frozen=True, slots=True)
+class Flow:
+    """One frame of a tactile finger, in its own image's pixels."""
+
+    finger: str
+    time_s: float
+    rest_px: NDArray[np.float64]  # (n, 2) where the markers lie with nothing touching
+    flow_px: NDArray[np.float64]  # (n, 2) how far each has moved
+
+
+@dataclass(frozen=True, slots=True)
 class SkillMessage:
     """One decision of the skill."""
 
     time_s: float
     phase: Phase
     depth_mm: float | None  # tip below the hole's mouth; negative above it
+    action: tuple[float, ...] | None = None  # what the touch skill chose, each from -1 to 1
 
 
-Message = ImageMessage | ArmMessage | SkillMessage
+Message = ImageMessage | ArmMessage | Flow | SkillMessage
 Sink = Callable[[Message], None]

@@ -8,6 +8,7 @@ import json
 import math
 import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -15,11 +16,11 @@ from typing import Any, Literal, cast
 import cv2
 import numpy as np
 from mcap.exceptions import McapError
-from mcap.reader import make_reader
+from mcap.reader import McapReader, make_reader
 from mcap.writer import Writer
 from zstandard import ZstdError
 
-from pegwise.cell.messages import LOSSLESS, ArmMessage, ImageMessage, ImageTopic, Message, SkillMessage
+from pegwise.cell.messages import LOSSLESS, ArmMessage, Flow, ImageMessage, ImageTopic, Message, SkillMessage
 from pegwise.core.errors import BadInput
 
 FORMAT_VERSION = "1"
@@ -35,19 +36,17 @@ _NUMBER, _TEXT, _INTEGER = {"type": "number"}, {"type": "string"}, {"type": "int
 _SIX = {"type": "array", "items": _NUMBER, "minItems": 6, "maxItems": 6}
 _XYZ = dict.fromkeys("xyz", _NUMBER)
 _STAMPED = {"timestamp": _object(sec=_INTEGER, nsec=_INTEGER) | {"title": "time"}, "frame_id": _TEXT}
-_IMAGE, _POSE, _ARM, _SKILL = (
-    "foxglove.CompressedImage",
-    "foxglove.PoseInFrame",
-    "pegwise.Arm",
-    "pegwise.Skill",
-)
+_PLACES = {"type": "array", "items": {"type": "array", "items": _NUMBER, "minItems": 2, "maxItems": 2}}
+_IMAGE, _POSE = "foxglove.CompressedImage", "foxglove.PoseInFrame"
+_ARM, _FLOW, _SKILL = "pegwise.Arm", "pegwise.Flow", "pegwise.Skill"
 _SCHEMAS = {
     _IMAGE: _object(**_STAMPED, data=_TEXT | {"contentEncoding": "base64"}, format=_TEXT),
     _POSE: _object(
         **_STAMPED, pose=_object(position=_object(**_XYZ), orientation=_object(**_XYZ, w=_NUMBER))
     ),
     _ARM: _object(arm=_INTEGER, pose=_SIX, velocity=_SIX, wrench=_SIX),
-    _SKILL: _object(phase=_TEXT, depth_mm=_NUMBER),
+    _FLOW: _object(finger=_TEXT, rest_px=_PLACES, flow_px=_PLACES),
+    _SKILL: _object(phase=_TEXT, depth_mm=_NUMBER, action=_SIX),
 }
 
 
@@ -100,7 +99,7 @@ class RecordingWriter:
         self._channels: dict[str, int] = {}
         self._pose_due_s: dict[int, float] = {}
 
-    def write(self, message: EncodedImage | ArmMessage | SkillMessage) -> None:
+    def write(self, message: EncodedImage | ArmMessage | Flow | SkillMessage) -> None:
         time_s = message.time_s
         if isinstance(message, EncodedImage):
             image = {"format": message.format, "data": base64.b64encode(message.data).decode()}
@@ -108,7 +107,11 @@ class RecordingWriter:
             self._add(f"/images/{message.topic}", _IMAGE, time_s, body, message.wall_s)
         elif isinstance(message, SkillMessage):
             depth = {} if message.depth_mm is None else {"depth_mm": float(message.depth_mm)}
-            self._add("/skill", _SKILL, time_s, {"phase": message.phase, **depth})
+            action = {} if message.action is None else {"action": message.action}
+            self._add("/skill", _SKILL, time_s, {"phase": message.phase, **depth, **action})
+        elif isinstance(message, Flow):
+            markers = {"rest_px": message.rest_px.tolist(), "flow_px": message.flow_px.tolist()}
+            self._add(f"/tactile/{message.finger}", _FLOW, time_s, {"finger": message.finger, **markers})
         else:
             pose, topic = message.pose.tolist(), f"/arms/{message.arm}"
             body = {"pose": pose, "velocity": message.velocity.tolist(), "wrench": message.wrench.tolist()}
@@ -133,25 +136,40 @@ class RecordingWriter:
         )
 
 
-def read_recording(path: Path) -> Iterator[Message]:
-    """The messages that were written, in the order of the cell's clock. Other topics are passed over."""
+@contextmanager
+def _opened(path: Path) -> Iterator[McapReader]:
     try:
         with path.open("rb") as file:
-            for schema, channel, record in make_reader(file, validate_crcs=True).iter_messages():
-                name, time_s = schema and schema.name, record.log_time / 1e9
-                if name not in (_IMAGE, _ARM, _SKILL):
-                    continue
-                body = json.loads(record.data)
-                if name == _IMAGE:
-                    topic = cast(ImageTopic, channel.topic.removeprefix("/images/"))
-                    yield ImageMessage(topic, time_s, record.publish_time / 1e9, _decode(body["data"]))
-                elif name == _ARM:
-                    vectors = (np.array(body[key], float) for key in ("pose", "velocity", "wrench"))
-                    yield ArmMessage(body["arm"], time_s, *vectors)
-                else:
-                    yield SkillMessage(time_s, body["phase"], body.get("depth_mm"))
+            yield make_reader(file, validate_crcs=True)
     except (OSError, McapError, ZstdError, struct.error, ValueError, KeyError) as error:
         raise BadInput(f"{path}: this is not a whole recording. Download it again.") from error
+
+
+def read_about(path: Path) -> dict[str, str]:
+    """What the writer was told about the recording."""
+    with _opened(path) as reader:
+        return {k: v for entry in reader.iter_metadata() for k, v in entry.metadata.items()}
+
+
+def read_recording(path: Path) -> Iterator[Message]:
+    """The messages that were written, in the order of the cell's clock. Other topics are passed over."""
+    with _opened(path) as reader:
+        for schema, channel, record in reader.iter_messages():
+            name, time_s = schema and schema.name, record.log_time / 1e9
+            if name not in (_IMAGE, _ARM, _FLOW, _SKILL):
+                continue
+            body = json.loads(record.data)
+            if name == _IMAGE:
+                topic = cast(ImageTopic, channel.topic.removeprefix("/images/"))
+                yield ImageMessage(topic, time_s, record.publish_time / 1e9, _decode(body["data"]))
+            elif name == _ARM:
+                vectors = (np.array(body[key], float) for key in ("pose", "velocity", "wrench"))
+                yield ArmMessage(body["arm"], time_s, *vectors)
+            elif name == _FLOW:
+                yield Flow(body["finger"], time_s, np.array(body["rest_px"]), np.array(body["flow_px"]))
+            else:
+                action = tuple(body["action"]) if "action" in body else None
+                yield SkillMessage(time_s, body["phase"], body.get("depth_mm"), action)
 
 
 def _decode(text: str) -> np.typing.NDArray[np.uint8]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from pegwise.cell.messages import LOSSLESS, ArmMessage, ImageMessage, Message, SkillMessage
+from pegwise.cell.messages import LOSSLESS, ArmMessage, Flow, ImageMessage, Message, SkillMessage
 from pegwise.cell.recording import EncodedImage, RecordingWriter, encode_image
 
 PERIOD_S = 0.02
@@ -82,7 +82,7 @@ class Stream:
         return writer is not None
 
     def _handle(self, message: Message) -> None:
-        record: EncodedImage | ArmMessage | SkillMessage
+        record: EncodedImage | ArmMessage | Flow | SkillMessage
         if isinstance(message, ImageMessage):
             if message.topic not in LOSSLESS:
                 self._room.release()
@@ -99,7 +99,7 @@ class Stream:
             record = message
             if isinstance(message, SkillMessage):
                 self._skill = message
-            elif message.arm == 0:
+            elif isinstance(message, ArmMessage) and message.arm == 0:
                 self._samples.append(message)
         if self._writer is not None:
             self._writer.write(record)

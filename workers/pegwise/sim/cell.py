@@ -1,4 +1,4 @@
-"""The simulated cell: physics, the shared controller and guard, and a wrist camera with latency."""
+"""The simulated cell: physics, the shared controller and guard, a camera, and tactile fingers."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from pegwise.cell import fixed_camera
 from pegwise.cell.control import command
 from pegwise.cell.interface import (
     DECISION_S,
@@ -24,14 +25,16 @@ from pegwise.cell.interface import (
     Setpoint,
     Verdict,
 )
-from pegwise.cell.messages import ArmMessage, Message, Sink
+from pegwise.cell.messages import ArmMessage, Flow, Message, Sink
 from pegwise.core.errors import Halted
 from pegwise.core.scene import Scene
+from pegwise.core.sensors import SEAM_SENSORS, Sensors
 from pegwise.sim.broadcast import Broadcast
+from pegwise.sim.fingers import Fingers
 from pegwise.sim.model import FIXTURE_M, TIP_CHECK_M
 from pegwise.sim.physics import DELAY_S, Physics
-from pegwise.sim.piece import Piece, draw_piece
-from pegwise.sim.render import FULL_FRAME, Snapshot, WristView
+from pegwise.sim.piece import Piece, draw_piece, seated_poses
+from pegwise.sim.render import FULL_FRAME, CameraView, FixedView, Snapshot, WristView
 
 _FRAME_S = 1 / 30
 _TARE_S = 0.048
@@ -39,6 +42,7 @@ _LIMITS = Limits(
     workspace_low_m=tuple(FIXTURE_M - np.array([0.06, 0.06, 0.05])),
     workspace_high_m=tuple(FIXTURE_M + np.array([0.13, 0.06, 0.12])),
 )
+_TOUCH_LIMITS = _LIMITS.model_copy(update={"speed_m_s": 0.05})
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,10 @@ class SimFrame:
     time_s: float
     snapshot: Snapshot
     cell: "SimCell"
-    bounds: Box = FULL_FRAME
+
+    @property
+    def bounds(self) -> Box:
+        return FULL_FRAME if self.cell.sensors.camera == WRIST else fixed_camera.BOUNDS
 
     def crop(self, box: Box) -> Pixels:
         return self.cell.render(self.snapshot, box)
@@ -55,31 +62,39 @@ class SimFrame:
 class SimCell:
     """Create, use and close it on one thread. Only `stop` may be set from another."""
 
-    limits = _LIMITS
+    stage = np.concatenate([FIXTURE_M, np.zeros(3)])
     tip_check_m = TIP_CHECK_M
     _frozen: Pixels | None
+    _flows: dict[str, Flow] | None
 
     def __init__(
         self,
         scene: Scene,
         *,
-        arms: int = 1,
+        sensors: Sensors = SEAM_SENSORS,
         sink: Sink | None = None,
+        watched: bool = True,
         realtime: bool = False,
         stop: threading.Event | None = None,
     ) -> None:
-        self.scene = scene
+        """A sink also gets full pictures for people, if the cell is `watched`."""
+        self.scene, self.sensors = scene, sensors
+        self.limits = _LIMITS if sensors.camera == WRIST else _TOUCH_LIMITS
         self.exposure = scene.camera.gain
-        self.physics = Physics(scene, arms)
+        self.physics = Physics(scene, sensors)
+        self._fingers = Fingers(self.physics.part, sensors)
         self.blind = False
-        """The camera repeats each piece's first frame, with fresh noise and time stamps."""
+        """The camera and the fingers repeat each piece's first frame, with fresh noise and time stamps."""
         self.render_s = 0.0
         """Wall time spent drawing for the skill, which a real camera would not cost."""
         self._sink, self._realtime, self._stop = sink, realtime, stop or threading.Event()
         self._ticks = 0
         self._due_s = self._wall_origin_s = 0.0
         self.load_piece(0)
-        self._broadcast = sink and Broadcast(self.physics.model, scene.camera, lambda: self._newest, sink)
+        self._broadcast = None
+        if sink and watched:
+            model = self.physics.model
+            self._broadcast = Broadcast(model, sensors.camera, scene.camera, lambda: self._newest, sink)
 
     def __enter__(self) -> Self:
         return self
@@ -98,14 +113,16 @@ class SimCell:
         return self._ticks * TICK_S
 
     @cached_property
-    def view(self) -> WristView:
-        return WristView(self.physics.model, self.scene.camera)
+    def view(self) -> CameraView:
+        return (WristView if self.sensors.camera == WRIST else FixedView)(
+            self.physics.model, self.scene.camera
+        )
 
     def render(self, snapshot: Snapshot, box: Box) -> Pixels:
         began = time.perf_counter()
         if self.blind:
             if self._frozen is None:
-                self._frozen = self.view.light(self._first, FULL_FRAME)
+                self._frozen = self.view.light(self._first, self.view.bounds)
             light = self._frozen[box.top : box.top + box.height, box.left : box.left + box.width]
         else:
             light = self.view.light(snapshot, box)
@@ -116,7 +133,9 @@ class SimCell:
     def load_piece(self, seed: int | Sequence[int], *, seated: bool = False, blocked: bool = False) -> None:
         """A new piece, with the peg at a drawn start pose, or seated anywhere within the clearance."""
         rng = np.random.default_rng(seed)
-        piece, part = draw_piece(self.scene, self.physics.part.plate_radius_m, rng), self.scene.part
+        piece, part = self.draw_piece(rng), self.scene.part
+        if seated and self.sensors.camera != WRIST:
+            return self.place(piece, rng, poses=seated_poses(piece, part.depth_mm / 1000, self.sensors.arms))
         if seated:
             angle, reach = rng.uniform(0, 2 * np.pi), np.sqrt(rng.random()) * part.clearance_mm / 2
             tip_m = np.array([reach * np.cos(angle), reach * np.sin(angle), -part.depth_mm]) / 1000
@@ -125,9 +144,15 @@ class SimCell:
         self.place(piece, rng, blocked=blocked and not seated)
         self._blocks_later = blocked and seated
 
-    def place(self, piece: Piece, rng: np.random.Generator, *, blocked: bool = False) -> None:
-        sensor_rng, self._camera_rng = rng.spawn(2)
-        self.physics.place(piece, piece.hole_m + piece.start_m, sensor_rng)
+    def draw_piece(self, rng: np.random.Generator) -> Piece:
+        return draw_piece(self.scene, self.physics.part.plate_radius_m, rng, self.sensors.camera != WRIST)
+
+    def place(
+        self, piece: Piece, rng: np.random.Generator, *, blocked: bool = False, poses: Floats | None = None
+    ) -> None:
+        """At the piece's own start, or with the peg's tool and the hole's holder at `poses`."""
+        sensor_rng, self._camera_rng, self._finger_rng = rng.spawn(3)
+        self.physics.place(piece, piece.start_poses if poses is None else poses, sensor_rng)
         self.piece, self._blocks_later = piece, False
         if blocked:
             self.physics.block()
@@ -137,13 +162,16 @@ class SimCell:
         self._halt: str | None = None
         self._due_s = self._exposed_s = self._delivered_s = self.time_s
         self._first = self._newest = self.snapshot()
-        self._frozen = None
+        self._frozen, self._flows = None, None
+        self._touched = self.time_s, self.physics.strains()
         self._in_flight: deque[SimFrame] = deque()
         self._frame: SimFrame | None = None
         self.begin_trial()
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.time_s, self.physics.data.qpos.copy(), self.piece.hole_m, self.piece.look)
+        data = self.physics.data
+        fixture = np.concatenate([data.mocap_pos, data.mocap_quat], axis=1)
+        return Snapshot(self.time_s, data.qpos.copy(), fixture, self.piece.look)
 
     def frame_at(self, tool_m: Floats) -> SimFrame:
         """What the camera would see with the tool there. For training data: no arm could do this."""
@@ -198,8 +226,13 @@ class SimCell:
                 self._come_to_rest()
                 raise Halted(self._halt or "Stop was pressed.")
             ticks.append(self._tick([velocity for velocity, _ in commands]))
-        frames = {WRIST: self._frame} if self._frame else {}
-        return Observation(self.time_s, list(zip(*ticks, strict=True)), frames)
+        frames: dict[str, SimFrame] = {self.sensors.camera: self._frame} if self._frame else {}
+        return Observation(self.time_s, list(zip(*ticks, strict=True)), frames, self._newest_flows())
+
+    def _newest_flows(self) -> dict[str, Flow]:
+        if self._flows is None:
+            self._flows = self._fingers.flows(*self._touched, self._finger_rng)
+        return self._flows
 
     def _come_to_rest(self) -> None:
         for _ in range(round(DELAY_S / TICK_S) + 1):
@@ -219,6 +252,11 @@ class SimCell:
             self._in_flight.append(
                 SimFrame(now_s + self.scene.camera.latency_ms / 1000, self.snapshot(), self)
             )
+            if self.sensors.fingers:
+                strains = self._touched[1] if self.blind else self.physics.strains()
+                self._touched, self._flows = (now_s, strains), None
+                for flow in self._newest_flows().values() if self._sink else ():
+                    self.publish(flow)
         while self._in_flight and self._in_flight[0].time_s <= now_s + 1e-9:
             self._frame, self._delivered_s = self._in_flight.popleft(), now_s
         if self._sink:

@@ -6,8 +6,10 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from pegwise.cell.interface import Floats
+from pegwise.cell import fixed_camera
+from pegwise.cell.interface import FIXED, WRIST, Floats
 from pegwise.core.scene import Scene
+from pegwise.core.sensors import Sensors
 from pegwise.sim.shapes import Mesh, PartGeometry, plate_mesh, wall_mesh
 
 PHYSICS_STEP_S = 0.002
@@ -17,6 +19,9 @@ GRASP_NM_RAD = 20.0
 FIXTURE_M = np.array([0.45, 0.0, 0.06])
 """The hole's mouth, before a piece is shifted."""
 TIP_CHECK_M = FIXTURE_M + np.array([0.1, 0.0, 0.012])
+
+STUB_RADIUS_M = 0.012
+"""A second arm holds the hole by a stub beneath it, with its fingers along x."""
 
 IMAGE_SIZE = (640, 480)
 CAMERA_DISTANCE_M = 0.15
@@ -89,10 +94,47 @@ def camera_matrix(scene: Scene) -> Floats:
     return matrix
 
 
-def _peg_tool(scene: Scene, part: PartGeometry) -> str:
+def hold_height_m(part: PartGeometry) -> float:
+    """From the mouth to the middle of the second arm's pads."""
+    return -part.floor_m - 0.015
+
+
+def _wrist_camera(scene: Scene, part: PartGeometry) -> str:
     position, rotation = _camera_pose(scene)
-    quat = _text(rotation.as_quat(scalar_first=True))
-    field_of_view = 2 * np.degrees(np.arctan(IMAGE_SIZE[1] / 2 / FOCAL_PX))
+    quat, back = _text(rotation.as_quat(scalar_first=True)), _text(position + rotation.apply([0, 0, 0.02]))
+    return f"""<camera name="{WRIST}" pos="{_text(position)}" quat="{quat}"/>
+      <geom class="far" type="box" size="0.021 0.021 0.012" pos="{back}" quat="{quat}" material="rubber"/>
+      <geom class="far" type="capsule" size="0.006" fromto="{back} 0 0 {part.grasp_height_m + 0.14}"
+            material="steel"/>"""
+
+
+def _tip_check_card() -> str:
+    card = TIP_CHECK_M + np.array([0.04, 0.06, -0.022])
+    return f"""<geom type="box" size="0.08 0.13 0.002" pos="{_text(card)}" material="card"
+          castshadow="false"/>
+    <geom class="far" type="cylinder" size="0.02" fromto="{_text(card)} {_text(card[:2])} 0"
+          material="steel"/>"""
+
+
+def _fixed_camera() -> str:
+    right, down, _ = fixed_camera.AXES
+    position = FIXTURE_M + fixed_camera.POSITION_M
+    return f'<camera name="{FIXED}" pos="{_text(position)}" xyaxes="{_text(right)} {_text(-down)}"/>'
+
+
+def _hole_tool(part: PartGeometry) -> str:
+    z, side = hold_height_m(part), STUB_RADIUS_M + 0.003
+    fingers = "".join(
+        f'<geom class="far" type="box" size="0.04 0.003 0.008" pos="0.03 {y} {z}" material="rubber"/>'
+        for y in (-side, side)
+    )
+    return f"""{fingers}
+      <geom class="far" type="box" size="0.05 0.03 0.012" pos="0.12 0 {z}" material="rubber"/>
+      <geom class="far" type="cylinder" size="0.0375 0.03" pos="0.14 0 {z + 0.042}" material="rubber"/>
+      <site name="second flange" pos="0.14 0 {z + 0.072}" group="5"/>"""
+
+
+def _peg_tool(part: PartGeometry) -> str:
     left, right, z = part.peg_outline[:, 0].min(), part.peg_outline[:, 0].max(), part.grasp_height_m
     fingers = "".join(
         f'<geom type="box" size="0.003 0.008 0.018" pos="{x} 0 {z + 0.014}" material="rubber"/>'
@@ -100,20 +142,15 @@ def _peg_tool(scene: Scene, part: PartGeometry) -> str:
         'material="steel"/>'
         for x, side in ((left - 0.003, -0.008), (right + 0.003, 0.008))
     )
-    back = position + rotation.apply([0, 0, 0.02])
     return f"""{fingers}
-      <camera name="wrist" pos="{_text(position)}" quat="{quat}" fovy="{field_of_view}"/>
-      <geom class="far" type="box" size="0.021 0.021 0.012" pos="{_text(back)}" quat="{quat}"
-            material="rubber"/>
-      <geom class="far" type="capsule" size="0.006" fromto="{_text(back)} 0 0 {z + 0.14}" material="steel"/>
       <geom class="far" type="box" size="0.04 0.02 0.02" pos="0 0 {z + 0.09}" material="rubber"/>
       <geom class="far" type="cylinder" size="0.0375 0.03" pos="0 0 {z + 0.135}" material="rubber"/>
       <site name="flange" pos="0 0 {z + 0.165}" group="5"/>"""
 
 
-def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
+def build_model(scene: Scene, part: PartGeometry, sensors: Sensors) -> Any:
     """With one arm a fixture holds the hole; with two, the second arm does."""
-    plate = plate_mesh(part.hole_outline, part.plate_radius_m)
+    plate = plate_mesh(part.hole_outline, part.plate_radius_m, part.floor_m + 0.003)
     texcoords = plate.vertices[:, :2] * [1, -1] / (2 * part.plate_radius_m) + 0.5
     meshes = [
         _visual("plate", plate, f'texcoord="{_text(texcoords)}"'),
@@ -129,19 +166,23 @@ def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
         peg_shape = 'type="mesh" mesh="hull"'
     peg = f"""<geom type="mesh" mesh="peg" material="peg"/>
         <geom name="peg" class="contact" contype="1" margin="{_SKIN_M}" {peg_shape}/>"""
+    fixture = sensors.arms == 1
+    foot_radius = part.plate_radius_m - 0.0005 if fixture else STUB_RADIUS_M
+    foot_z = -FIXTURE_M[2] if fixture else hold_height_m(part) - 0.01
     hole = f"""<geom type="mesh" mesh="plate" material="surface"/>
         <geom type="mesh" mesh="wall" material="wall"/>
-        <geom class="far" type="cylinder" size="{part.plate_radius_m - 0.0005}" material="steel"
-              fromto="0 0 -0.002 0 0 {-FIXTURE_M[2]}"/>""" + "".join(
+        <geom class="far" type="cylinder" size="{foot_radius}" material="steel"
+              fromto="0 0 {-part.floor_m - 0.002} 0 0 {foot_z}"/>""" + "".join(
         f'<geom name="hole{i}" class="contact" conaffinity="1" type="mesh" mesh="hole{i}"/>'
         for i in range(len(part.hole_pieces))
     )
     holder = (
         f'<body name="hole" mocap="true">{hole}</body>'
-        if arms == 1
-        else _arm("hole", -part.floor_m, "", hole)
+        if fixture
+        else _arm("hole", hold_height_m(part), _hole_tool(part), hole)
     )
-    card = TIP_CHECK_M + np.array([0.04, 0.06, -0.022])
+    on_wrist = sensors.camera == WRIST
+    tool = _peg_tool(part) + (_wrist_camera(scene, part) if on_wrist else "")
     return mujoco.MjModel.from_xml_string(f"""
 <mujoco>
   <option timestep="{PHYSICS_STEP_S}" gravity="0 0 0" cone="elliptic" tolerance="1e-15" ccd_tolerance="1e-8">
@@ -176,11 +217,10 @@ def build_model(scene: Scene, part: PartGeometry, arms: int = 1) -> Any:
   </asset>
   <worldbody>
     <light name="lamp" type="directional"/>
-    <geom class="far" type="box" size="0.5 0.35 0.015" pos="0.3 0.03 -0.015" material="table"/>
-    <geom type="box" size="0.08 0.13 0.002" pos="{_text(card)}" material="card" castshadow="false"/>
-    <geom class="far" type="cylinder" size="0.02" fromto="{_text(card)} {_text(card[:2])} 0"
-          material="steel"/>
-    {_arm("peg", part.grasp_height_m, _peg_tool(scene, part), peg)}
+    <geom class="far" type="box" size="{0.5 if fixture else 0.7} 0.35 0.015" material="table"
+          pos="{0.3 if fixture else 0.5} 0.03 -0.015" castshadow="false"/>
+    {_tip_check_card() if on_wrist else _fixed_camera()}
+    {_arm("peg", part.grasp_height_m, tool, peg)}
     {holder}
   </worldbody>
 </mujoco>""")

@@ -9,8 +9,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from pegwise.cell.interface import TICK_S, Floats, Sample
+from pegwise.cell.poses import vector
 from pegwise.core.scene import Scene
-from pegwise.sim.model import ARM_DOFS, ARM_QPOS, PHYSICS_STEP_S, build_model
+from pegwise.core.sensors import Sensors
+from pegwise.sim.model import ARM_DOFS, ARM_QPOS, PHYSICS_STEP_S, build_model, hold_height_m
 from pegwise.sim.piece import Piece
 from pegwise.sim.shapes import build_part
 
@@ -19,6 +21,10 @@ _FILTER_HZ = 30.0
 _SMOOTHING = 1 - math.exp(-2 * math.pi * _FILTER_HZ * TICK_S)
 _NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, after the filter
 _SUBSTEPS = round(TICK_S / PHYSICS_STEP_S)
+
+
+def _grasp_joints(arm: int) -> slice:
+    return slice(arm * ARM_QPOS + 7, (arm + 1) * ARM_QPOS)
 
 
 class _Arm:
@@ -48,30 +54,36 @@ class _Arm:
 
 
 class Physics:
-    def __init__(self, scene: Scene, arms: int = 1) -> None:
+    def __init__(self, scene: Scene, sensors: Sensors) -> None:
         self.part = build_part(scene.part)
-        self.model = build_model(scene, self.part, arms)
+        self.model = build_model(scene, self.part, sensors)
         self.data = mujoco.MjData(self.model)
-        self.arms = [_Arm(self, index) for index in range(arms)]
+        self.arms = [_Arm(self, index) for index in range(sensors.arms)]
         self.peak_force_n = 0.0
         self._bias = np.zeros(6)
         self._rng = np.random.default_rng(0)
         self._floor = self.model.geom(f"hole{len(self.part.hole_pieces) - 1}")
         self._floor_z = float(self._floor.pos[2])
 
-    def place(self, piece: Piece, tool_m: Floats, rng: np.random.Generator) -> None:
-        """Put the cell at rest with a new piece, and the tool point at `tool_m`."""
+    def place(self, piece: Piece, poses: Floats, rng: np.random.Generator) -> None:
+        """Put the cell at rest with a new piece. `poses` (2, 6) are the peg's tool and the hole's holder."""
         model, data = self.model, self.data
         mujoco.mj_resetData(model, data)
         self.arms = [_Arm(self, index) for index in range(len(self.arms))]
-        self.arms[0].position[:] = tool_m
+        grasps = (
+            (piece.grasp_m, piece.grasp_rad, self.part.grasp_height_m),
+            (piece.hold_m, piece.hold_rad, hold_height_m(self.part)),
+        )
+        for index, arm in enumerate(self.arms):
+            arm.position[:] = poses[index, :3]
+            arm.quat[:] = Rotation.from_rotvec(poses[index, 3:]).as_quat(scalar_first=True)
+            (error_m, error_rad, height_m), joints = grasps[index], _grasp_joints(index)
+            lever = np.array([0, 0, height_m])
+            shift = error_m + Rotation.from_euler("XYZ", error_rad).apply(lever) - lever
+            data.qpos[joints] = model.qpos_spring[joints] = np.concatenate([shift, error_rad])
         if len(self.arms) == 1:
-            data.mocap_pos[0] = piece.hole_m
-        else:
-            self.arms[1].position[:] = piece.hole_m
-        lever = np.array([0, 0, self.part.grasp_height_m])
-        shift = piece.grasp_m + Rotation.from_euler("XYZ", piece.grasp_rad).apply(lever) - lever
-        data.qpos[7:ARM_QPOS] = model.qpos_spring[7:ARM_QPOS] = np.concatenate([shift, piece.grasp_rad])
+            data.mocap_pos[0] = poses[1, :3] + piece.hold_m
+            data.mocap_quat[0] = Rotation.from_euler("XYZ", piece.hold_rad).as_quat(scalar_first=True)
         self._floor.pos[2] = self._floor_z
         self._bias, self._rng, self.peak_force_n = piece.force_bias, rng, 0.0
 
@@ -89,6 +101,17 @@ class Physics:
         peg, hole = self.data.body("peg"), self.data.body("hole")
         offset: Floats = (peg.xpos - hole.xpos) @ hole.xmat.reshape(3, 3)
         return offset
+
+    def peg_in_hole(self) -> Floats:
+        """The true pose of the peg's tip, in the frame of the hole's mouth."""
+        tip_m = self.tip_from_mouth_m()
+        peg, hole = (self.data.body(name).xmat.reshape(3, 3) for name in ("peg", "hole"))
+        return np.concatenate([tip_m, vector(hole.T @ peg)])
+
+    def strains(self) -> Floats:
+        """(arms, 6): how far each part has given in its fingers, in the tool's frame, m and rad."""
+        strain = self.data.qpos - self.model.qpos_spring
+        return np.array([strain[_grasp_joints(arm)] for arm in range(len(self.arms))])
 
     def tick(self, velocities: Sequence[Floats], time_s: float) -> list[Sample]:
         """Pass one tick. The samples, stamped `time_s`, carry the sensors' bias and noise."""

@@ -1,12 +1,13 @@
 """A piece: what the seed draws anew for every trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import ImageColor
+from scipy.spatial.transform import Rotation
 
 from pegwise.cell.interface import Floats, Pixels
 from pegwise.core.photos import read_photo
@@ -31,11 +32,31 @@ class Look:
 @dataclass(frozen=True)
 class Piece:
     look: Look
-    hole_m: Floats  # (3,) the mouth's centre, base frame
+    hole_m: Floats  # (3,) where the fixture or the second arm should have the mouth, base frame
     start_m: Floats  # (3,) the tool point from the mouth
     grasp_m: Floats  # (3,) the tip from the tool point
     grasp_rad: Floats  # (3,) the peg's turn in the fingers, about its tip, as intrinsic x, y, z angles
     force_bias: Floats  # (6,)
+    hold_m: Floats = field(default_factory=lambda: np.zeros(3))  # the true mouth from `hole_m`
+    hold_rad: Floats = field(default_factory=lambda: np.zeros(3))  # the hole's turn, about its mouth
+
+    @property
+    def start_poses(self) -> Floats:
+        """(2, 6): the peg's tool and the hole's holder, both upright."""
+        return np.pad([self.hole_m + self.start_m, self.hole_m], ((0, 0), (0, 3)))
+
+
+def seated_poses(piece: Piece, depth_m: float, arms: int) -> Floats:
+    """(2, 6): the peg's tool and the hole's holder with the parts assembled. Two arms meet half way."""
+    turn = Rotation.from_euler("XYZ", piece.hold_rad)
+    tip_m = piece.hold_m + turn.apply([0, 0, -depth_m])
+    turn = turn * Rotation.from_euler("XYZ", piece.grasp_rad).inv()
+    tool_m = tip_m - turn.apply(piece.grasp_m)
+    holder = piece.start_poses[1]
+    if arms == 2:
+        holder += np.concatenate([piece.start_m - tool_m, -turn.as_rotvec()]) / 2
+    held = Rotation.from_rotvec(holder[3:])
+    return np.array([[*(holder[:3] + held.apply(tool_m)), *(held * turn).as_rotvec()], holder])
 
 
 def colour(text: str) -> Floats:
@@ -70,7 +91,11 @@ def _surface(part: PartSpec, plate_mm: float, rng: np.random.Generator) -> tuple
     return np.asarray(window, np.uint8), np.array(cv2.mean(photo)[:3]) / 255
 
 
-def draw_piece(scene: Scene, plate_radius_m: float, rng: np.random.Generator) -> Piece:
+def draw_piece(
+    scene: Scene, plate_radius_m: float, rng: np.random.Generator, loose_hole: bool = False
+) -> Piece:
+    """With `loose_hole`, the hole is held with the same kind of error as the peg."""
+
     def within(*bounds: float) -> Floats:
         return np.asarray(rng.uniform(-1, 1, len(bounds)) * bounds, float)
 
@@ -93,4 +118,8 @@ def draw_piece(scene: Scene, plate_radius_m: float, rng: np.random.Generator) ->
         grasp_m=within(start.grasp_mm, start.grasp_mm, 0) / 1000,
         grasp_rad=np.radians(within(start.tilt_deg, start.tilt_deg, start.yaw_deg)),
         force_bias=within(2, 2, 2, 0.05, 0.05, 0.05),
+        hold_m=within(start.grasp_mm, start.grasp_mm, 0) / 1000 if loose_hole else np.zeros(3),
+        hold_rad=np.radians(within(start.tilt_deg, start.tilt_deg, start.yaw_deg))
+        if loose_hole
+        else np.zeros(3),
     )

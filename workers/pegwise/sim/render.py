@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from OpenGL import GL
 
-from pegwise.cell.interface import Box, Floats, Pixels
+from pegwise.cell import fixed_camera
+from pegwise.cell.interface import FIXED, WRIST, Box, Floats, Pixels
 from pegwise.core.scene import CameraSpec
 from pegwise.sim.gl import open_context
-from pegwise.sim.model import FOCAL_PX, IMAGE_SIZE, OVERVIEW_GROUP, WRIST_GROUP
+from pegwise.sim.model import FIXTURE_M, FOCAL_PX, IMAGE_SIZE, OVERVIEW_GROUP, WRIST_GROUP
 from pegwise.sim.piece import Look, colour
 from pegwise.sim.ur5e import add_arm
 
 FULL_FRAME = Box(0, 0, *IMAGE_SIZE)
 _OVERVIEW_SIZE = (512, 384)
+_SECOND_BASE_M = np.array([1.05, 0.0, 0.0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Snapshot:
 
     time_s: float
     qpos: Floats
-    hole_m: Floats
+    fixture: Floats  # (0 or 1, 7) place and quaternion
     look: Look
 
 
@@ -78,7 +80,7 @@ class _View:
             self._dress(snapshot.look)
             self._look = snapshot.look
         self._data.qpos[:] = snapshot.qpos
-        self._data.mocap_pos[:] = snapshot.hole_m
+        self._data.mocap_pos[:], self._data.mocap_quat[:] = snapshot.fixture[:, :3], snapshot.fixture[:, 3:]
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
         everything = mujoco.mjtCatBit.mjCAT_ALL
@@ -94,12 +96,16 @@ class _View:
         return np.asarray(cv2.flip(pixels, 0), np.uint8)
 
 
-class WristView(_View):
-    def __init__(self, model: Any, camera: CameraSpec) -> None:
-        super().__init__(copy.copy(model), (WRIST_GROUP,))
+class CameraView(_View):
+    """One of the cell's own cameras, under the scene's light."""
+
+    bounds: Box
+
+    def __init__(self, model: Any, name: str, camera: CameraSpec, groups: tuple[int, ...]) -> None:
+        super().__init__(model, groups)
         self.spec = camera
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
-        self._camera.fixedcamid = model.camera("wrist").id
+        self._camera.fixedcamid = model.camera(name).id
         self._to_lamp = np.zeros(3)
         self._headroom = 1.0
 
@@ -121,23 +127,55 @@ class WristView(_View):
 
     def light(self, snapshot: Snapshot, box: Box) -> Pixels:
         """What reaches the sensor, before gain and noise."""
-        self._stage(snapshot)
+        raise NotImplementedError
+
+    def _aim(self, box: Box, focal_px: float, lit_m: Floats, lamp_m: float) -> None:
+        """Frame a box, and centre the shadow map on `lit_m`, from a lamp `lamp_m` away."""
         lamp = self._scene.lights[self._scene.nlight - 1]
         lamp.dir[:] = -self._to_lamp
-        lamp.pos[:] = snapshot.qpos[:3] + 0.15 * self._to_lamp  # keeps the shadow map centred on the tip
+        lamp.pos[:] = lit_m + lamp_m * self._to_lamp
         for eye in self._scene.camera:
-            per_pixel = eye.frustum_near / FOCAL_PX
-            eye.frustum_center = per_pixel * (box.left + (box.width - IMAGE_SIZE[0]) / 2)
+            per_pixel = eye.frustum_near / focal_px
+            eye.frustum_center = per_pixel * (box.left + (box.width - self.bounds.width) / 2)
             eye.frustum_width = 0
-            eye.frustum_top = per_pixel * (IMAGE_SIZE[1] / 2 - box.top)
+            eye.frustum_top = per_pixel * (self.bounds.height / 2 - box.top)
             eye.frustum_bottom = eye.frustum_top - per_pixel * box.height
-        return self._draw(box)
 
     def expose(self, light: Pixels, rng: np.random.Generator) -> Pixels:
         start = rng.integers(len(_unit_noise()) - light.size)
         noise = _unit_noise()[start : start + light.size].reshape(light.shape)
         gain = self.spec.gain * self._headroom
         return np.asarray(cv2.addWeighted(light, gain, noise, self.spec.noise, 0, dtype=cv2.CV_8U), np.uint8)
+
+
+class WristView(CameraView):
+    bounds = FULL_FRAME
+
+    def __init__(self, model: Any, camera: CameraSpec) -> None:
+        super().__init__(copy.copy(model), WRIST, camera, (WRIST_GROUP,))
+
+    def light(self, snapshot: Snapshot, box: Box) -> Pixels:
+        self._stage(snapshot)
+        self._aim(box, FOCAL_PX, snapshot.qpos[:3], 0.15)
+        return self._draw(box)
+
+
+class FixedView(CameraView):
+    """At the skill's size, a pixel is the mean over its area, as in a real frame that is scaled down."""
+
+    def __init__(self, model: Any, camera: CameraSpec, side: int = fixed_camera.SIDE) -> None:
+        model = copy.copy(model)
+        model.vis.map.znear, model.vis.map.zfar, model.vis.map.shadowclip = 0.3, 1.0, 0.085
+        self._fine = max(1, 288 // side)
+        model.vis.quality.shadowsize = 256 if self._fine > 1 else 512
+        super().__init__(model, FIXED, camera, (WRIST_GROUP, OVERVIEW_GROUP))
+        self.bounds = Box(0, 0, side, side)
+
+    def light(self, snapshot: Snapshot, box: Box) -> Pixels:
+        self._stage(snapshot)
+        self._aim(box, fixed_camera.FOCAL_PX * self.bounds.width / fixed_camera.SIDE, FIXTURE_M, 0.65)
+        fine = self._draw(Box(0, 0, self._fine * box.width, self._fine * box.height))
+        return np.asarray(cv2.resize(fine, (box.width, box.height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 class Overview(_View):
@@ -153,9 +191,13 @@ class Overview(_View):
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
         self._camera.lookat[:] = [0.28, 0.0, 0.29]
         self._camera.distance, self._camera.azimuth, self._camera.elevation = 1.08, 118.0, -16.0
+        if not model.nmocap:
+            self._camera.lookat[0], self._camera.distance, self._camera.azimuth = 0.52, 1.4, 100.0
 
     def render(self, snapshot: Snapshot) -> Pixels:
         self._stage(snapshot)
         add_arm(self._scene, self._data.site("flange").xpos)
+        if not self._model.nmocap:
+            add_arm(self._scene, self._data.site("second flange").xpos, _SECOND_BASE_M)
         smooth = cv2.resize(self._draw(FULL_FRAME), _OVERVIEW_SIZE, interpolation=cv2.INTER_AREA)
         return np.maximum(smooth, 24, dtype=np.uint8)  # lifts the black behind the cell

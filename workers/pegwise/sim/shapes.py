@@ -130,17 +130,16 @@ def wall_mesh(outline: Floats, bottom: float, top: float, inward: bool) -> Mesh:
     return Mesh(vertices, faces, np.vstack([starts, starts, ends, ends, up]))
 
 
-def plate_mesh(hole: Floats, radius: float) -> Mesh:
+def plate_mesh(hole: Floats, radius: float, thickness: float) -> Mesh:
     """The top face and its skirt, in rings, since highlights are computed at the vertices."""
-    cuts = max(1, 32 // len(hole))
-    inner = np.linspace(hole, np.roll(hole, -1, axis=0), cuts, endpoint=False, axis=1).reshape(-1, 2)
+    inner = _corners(Polygon(hole).segmentize(np.hypot(*hole.T).min() / 7))  # so that the edge is round
     count = len(inner)
     outward = inner / np.hypot(*inner.T)[:, None]
     rings = [
         np.column_stack([inner + share * (radius * outward - inner), np.zeros(count)])
         for share in (0, 0.4, 1)
     ]
-    rings.append(rings[-1] - [0, 0, 0.003])
+    rings.append(rings[-1] - [0, 0, thickness])
     here, there = np.arange(count), np.roll(np.arange(count), -1)
     band = np.vstack(
         [np.column_stack([here, here + count, there + count]), np.column_stack([here, there + count, there])]

@@ -11,7 +11,7 @@ from pegwise.cell.interface import Floats
 D1, A2, A3, D4, D5, D6 = 0.1625, 0.425, 0.3922, 0.1333, 0.0997, 0.0996
 _SHOULDER_OFFSET = 0.138
 _TUBE, _JOINT, _CAP = (0.78, 0.79, 0.81, 1), (0.3, 0.31, 0.33, 1), (0.47, 0.66, 0.82, 1)
-_UP = np.array([0.0, 0.0, 1.0])
+_UP, _ORIGIN = np.array([0.0, 0.0, 1.0]), np.zeros(3)
 
 
 def joints(flange_m: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
@@ -29,11 +29,11 @@ def joints(flange_m: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     return shoulder, shoulder + A2 * (np.cos(lift) * ahead + np.sin(lift) * _UP), wrist1, wrist2, side
 
 
-def add_arm(scene: Any, flange_m: Floats) -> None:
+def add_arm(scene: Any, flange_m: Floats, base_m: Floats = _ORIGIN) -> None:
     def cylinder(start: Floats, end: Floats, radius: float, rgba: tuple[float, ...]) -> None:
         geom, kind = scene.geoms[scene.ngeom], mujoco.mjtGeom.mjGEOM_CYLINDER
         mujoco.mjv_initGeom(geom, kind, np.zeros(3), np.zeros(3), np.zeros(9), np.array(rgba, np.float32))
-        mujoco.mjv_connector(geom, kind, radius, start, end)
+        mujoco.mjv_connector(geom, kind, radius, base_m + start, base_m + end)
         scene.ngeom += 1
 
     def housing(start: Floats, end: Floats, radius: float) -> None:
@@ -41,6 +41,7 @@ def add_arm(scene: Any, flange_m: Floats) -> None:
         cylinder(start, end, radius, _JOINT)
         cylinder(end, end + 0.012 * axis, radius * 0.97, _CAP)
 
+    flange_m = flange_m - base_m
     shoulder, elbow, wrist1, wrist2, side = joints(flange_m)
     out, wrist_axis = _SHOULDER_OFFSET * side, wrist1 + D4 * side
     cylinder(np.zeros(3), 0.09 * _UP, 0.0745, _TUBE)

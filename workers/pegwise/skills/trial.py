@@ -3,11 +3,10 @@
 import math
 from typing import Literal, NamedTuple, Protocol
 
-from pegwise.cell.interface import DECISION_S, TICK_S, Observation, Pixels, Setpoint, Station
+from pegwise.cell.interface import TICK_S, Observation, Pixels, Setpoint, Station
 from pegwise.cell.messages import ImageMessage, SkillMessage
 from pegwise.core.results import Failure, Phase, TrialResult
 
-TIME_LIMIT_S = 25.0
 FORCE_LIMIT_N = 30.0
 
 
@@ -17,9 +16,14 @@ class Decision(NamedTuple):
     depth_m: float  # the skill's own reading of the tip below the mouth
     outcome: Failure | Literal["seated"] | None = None
     seam_image: Pixels | None = None
+    sight: ImageMessage | None = None
+    action: tuple[float, ...] | None = None
 
 
 class Skill(Protocol):
+    decision_s: float
+    time_limit_s: float
+
     def begin(self, observation: Observation) -> None:
         """Forget the last trial."""
 
@@ -35,13 +39,19 @@ def run_trial(station: Station, skill: Skill) -> TrialResult:
     skill.begin(observation)
     while True:
         decision, now_s = skill.decide(observation), observation.time_s
-        station.publish(SkillMessage(now_s, decision.phase, 1000 * decision.depth_m))
+        station.publish(SkillMessage(now_s, decision.phase, 1000 * decision.depth_m, decision.action))
+        if decision.sight is not None:
+            station.publish(decision.sight)
         if decision.seam_image is not None:
             station.publish(ImageMessage.now("seam", now_s, decision.seam_image))
         felt_n = max(felt_n, *(math.hypot(*sample.wrench[:3]) for sample in observation.samples[0]))
-        if decision.outcome or felt_n > FORCE_LIMIT_N or now_s + DECISION_S > began_s + TIME_LIMIT_S:
+        if (
+            decision.outcome
+            or felt_n > FORCE_LIMIT_N
+            or now_s + skill.decision_s > began_s + skill.time_limit_s
+        ):
             break
-        observation = station.step(decision.setpoints)
+        observation = station.step(decision.setpoints, skill.decision_s)
     station.step([None] * len(decision.setpoints))
 
     verdict, claimed = station.verdict(), decision.outcome == "seated"

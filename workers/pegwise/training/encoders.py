@@ -13,14 +13,14 @@ from pegwise.sim.cell import SimCell
 from pegwise.skills.seam.lessons import Examples, Lessons, errors_px
 from pegwise.skills.seam.tuning import dbem_errors_mm, fit_dbem, fit_locator
 from pegwise.training.randomise import wide_examples
-from pegwise.training.runs import Run
+from pegwise.training.runs import Run, TrainSettings
 from pegwise.training.source import SOURCE, PatchCamera
 
 _DRAWING_SHARE = 0.15
 _CURVE_STEPS, _CHECKPOINT_STEPS = 50, 500
 
 
-def train_locator(run: Run, report: Report) -> None:
+def train_locator(run: Run[TrainSettings], report: Report) -> None:
     frames, steps = run.scaled(14_400, 144), run.scaled(15_000, 20)
     drawn = []
     with closing(wide_examples(np.random.default_rng([run.settings.seed, 1]))) as source:
@@ -55,7 +55,7 @@ def train_locator(run: Run, report: Report) -> None:
     run.finish("seam-locator", encoder.state_dict(), scores)
 
 
-def train_dbem(run: Run, report: Report) -> None:
+def train_dbem(run: Run[TrainSettings], report: Report) -> None:
     frames, epochs = run.scaled(16_000, 160), run.scaled(30, 2)
     rng, pairs, offsets = np.random.default_rng([run.settings.seed, 2]), [], []
     with SimCell(SOURCE) as cell:

@@ -13,7 +13,7 @@ from torch import nn
 
 from pegwise.core.results import Progress, Report
 from pegwise.models.policy import HIDDEN, Policy
-from pegwise.training.runs import Algorithm, Run
+from pegwise.training.runs import Algorithm, Run, TrainSettings
 
 _EPISODE_STEPS = 200  # half a trial's limit and less: long failures teach little
 _CURVE_STEPS, _CHECKPOINT_STEPS = 250, 2000
@@ -51,7 +51,7 @@ def export(learner: BaseAlgorithm) -> Policy:
     else:
         parts = [getattr(networks.actor, "latent_pi", nn.Identity()), networks.actor.mu]
     trained = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
-    policy = Policy()
+    policy = Policy(trained[0].in_features, trained[-1].out_features, trained[0].out_features)
     for layer, source in zip(list(policy.layers)[::2], trained, strict=True):
         layer.load_state_dict(source.state_dict())
     policy.squashed.fill_(not isinstance(learner, PPO))
@@ -70,7 +70,7 @@ def _success_rate(policy: Policy, env: gymnasium.Env[Any, Any], episodes: int) -
     return successes / episodes
 
 
-def train_policy(run: Run, report: Report) -> None:
+def train_policy(run: Run[TrainSettings], report: Report) -> None:
     steps, (weights, first_step) = run.scaled(50_000, 128), run.resume("seam-policy")
     with gymnasium.make("pegwise/Search-v0", max_episode_steps=_EPISODE_STEPS, weights=run.folder) as env:
         learner = make_learner(run.settings.algorithm, env, run.settings.seed, min(1000, steps // 4))

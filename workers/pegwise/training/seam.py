@@ -33,7 +33,7 @@ def _leave_with_parent() -> None:
         os._exit(1)
 
 
-def _run_branch(run: Run, stages: dict[str, float], pipe: Connection) -> None:
+def _run_branch(run: Run[TrainSettings], stages: dict[str, float], pipe: Connection) -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

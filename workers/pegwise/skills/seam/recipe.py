@@ -1,17 +1,13 @@
 """A recipe: everything that Teach found and tuned, as one safetensors file with its JSON card inside."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+from pydantic import BaseModel, ConfigDict
 
 from pegwise.cell.interface import Limits
-from pegwise.core.errors import BadInput
-from pegwise.models.store import Tensors
+from pegwise.models.store import Tensors, pack, unpack
 from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.methods import Method
 from pegwise.skills.seam.tip import Point, Tip
@@ -60,17 +56,8 @@ class Recipe:
     weights: Tensors
 
     def to_bytes(self) -> bytes:
-        tensors = {name: tensor.contiguous() for name, tensor in self.weights.items()}
-        return save(tensors, metadata={"card": self.card.model_dump_json()})
+        return pack(self.weights, self.card)
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
-        try:
-            weights = load(blob)
-            # The library reads metadata only from files. The header is JSON, after its length in eight bytes.
-            header = json.loads(blob[8 : 8 + int.from_bytes(blob[:8], "little")])
-            return cls(Card.model_validate_json(header["__metadata__"]["card"]), weights)
-        except (SafetensorError, KeyError, ValidationError) as error:
-            raise BadInput(
-                "This recipe is damaged, or from a newer Pegwise. Teach the part again."
-            ) from error
+        return cls(*unpack(blob, Card))

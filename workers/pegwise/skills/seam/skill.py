@@ -1,6 +1,6 @@
 """The seam skill: one insertion, steered as the recipe's method says."""
 
-from pegwise.cell.interface import Observation
+from pegwise.cell.interface import DECISION_S, Observation
 from pegwise.skills.seam.insertion import Insertion
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.seeker import Seeker
@@ -21,6 +21,8 @@ def _steering(recipe: Recipe) -> Steering:
 
 
 class SeamSkill:
+    decision_s, time_limit_s = DECISION_S, 25.0
+
     def __init__(self, recipe: Recipe, speed_m_s: float = PAPER_SPEED_M_S) -> None:
         self._fit, self._speed_m_s = recipe.card.fit, min(speed_m_s, recipe.card.limits.speed_m_s)
         self._steering = _steering(recipe)

@@ -1,0 +1,1 @@
+"""The touch skill's three stages: peg-out, reversed demonstrations, peg-in."""
