@@ -1,6 +1,7 @@
 """The one trial loop, for every skill and cell: jobs, proofs and benchmarks all run this."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from pegwise.cell.interface import TICK_S, Observation, Pixels, Setpoint, Station
@@ -11,7 +12,7 @@ FORCE_LIMIT_N = 30.0
 
 
 class Decision(NamedTuple):
-    setpoints: list[Setpoint | None]
+    setpoints: Sequence[Setpoint | None]
     phase: Phase
     depth_m: float  # the skill's own reading of the tip below the mouth
     outcome: Failure | Literal["seated"] | None = None

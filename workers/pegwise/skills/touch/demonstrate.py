@@ -1,11 +1,12 @@
 """A demonstration on any cell: take the parts apart, then replay that in reverse to regenerate touch."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pegwise.cell.interface import Cell, Floats
+from pegwise.cell.interface import TICK_S, Cell, Floats
 from pegwise.cell.messages import SkillMessage
 from pegwise.core.errors import TeachRefused
 from pegwise.core.results import Phase
@@ -57,6 +58,17 @@ def policy_pilot(recipe: TouchRecipe, goal: Floats) -> Pilot:
     return pilot
 
 
+def relax(cell: Cell) -> None:
+    """Give way until the parts carry no load, so that the next tare is true."""
+    arms = cell.sensors.arms
+    for _ in range(4):
+        poses = np.array([arm[-1].pose for arm in cell.step([None] * arms, TICK_S).samples])
+        cell.step(
+            [replace(held, give=np.zeros(6)) for held in setpoints(poses, np.zeros((arms, 6)))], DECISION_S
+        )
+    cell.step([None] * arms, TICK_S)
+
+
 class Demonstrator:
     """Starts from a seated peg that is free of load. Every move gives way to contact, under the guard."""
 
@@ -69,7 +81,7 @@ class Demonstrator:
 
     @property
     def height_m(self) -> float:
-        return float(self.moment.relative[2] - self.seated[2]) - self._recipe.card.depth_m
+        return float(self.moment.relative[2])
 
     def take_apart(self, pilot: Pilot) -> list[Floats]:
         """Gives the path, as poses of the peg's tool in the holder's frame. Pauses are left out."""
@@ -91,7 +103,7 @@ class Demonstrator:
         self._begin()
         self._cell.publish(SkillMessage(self._observation.time_s, "tare", None))
         self._beats: list[Beat] = []
-        mouth = self.seated + self._recipe.card.depth_m * np.eye(6)[2]
+        mouth = self.seated * [1, 1, 0, 1, 1, 1]
         ceiling_m = np.inf
         for pose in path[-2::-1]:
             if sideways_m is not None and self.height_m < _SIDEWAYS_BELOW_M:
@@ -101,16 +113,13 @@ class Demonstrator:
             if pose[2] < ceiling_m:
                 self._go(pose, "approach" if self.height_m > 0 else "insert", 1)
         for _ in range(8):
-            if -self.height_m - self._push_m() > self._recipe.card.depth_m - SURE_M:
+            if depth_m(self._recipe.card, self.moment, self._observation)[0] > -self.seated[2] - SURE_M:
                 self._note(np.zeros(6), "seated")
-                self._cell.step([None] * self._cell.sensors.arms)
+                relax(self._cell)
                 return self._beats
             self._go(self.seated - 0.0015 * np.eye(6)[2], "insert", 1)
-        self._cell.step([None] * self._cell.sensors.arms)
+        relax(self._cell)
         return None
-
-    def _push_m(self) -> float:
-        return depth_m(self._recipe.card, self.moment, self._observation)[1] / self._recipe.card.grasp_n_m
 
     def _begin(self) -> None:
         self._watcher, self._observation = self._recipe.watcher(self._cell.stage), self._cell.tare()
@@ -141,6 +150,6 @@ class Demonstrator:
 
     def _move(self, step: Floats) -> None:
         poses, arms = self.moment.poses, self._cell.sensors.arms
-        asked = setpoints(poses, shared(step, poses[1], arms)) if step.any() else [None] * arms
-        self._observation = self._cell.step(asked, DECISION_S)
+        asked = setpoints(poses, shared(step, poses[1], arms))
+        self._observation = self._cell.step(asked if step.any() else [None] * arms, DECISION_S)
         self.moment = self._watcher.take(self._observation)

@@ -17,7 +17,7 @@ _COMPLIANCE = np.array([COMPLIANCE] * 3 + [0.7] * 3)
 _GIVE = np.array([8, 8, 12, 0.25, 0.25, 0.15])
 
 
-def setpoints(poses: Floats, steps: Floats) -> list[Setpoint | None]:
+def setpoints(poses: Floats, steps: Floats) -> list[Setpoint]:
     """One for each row of `steps`, along the base axes. Every axis gives way to contact."""
     return [
         Setpoint(stepped(pose, _LEAD * step), SPEED_M_S, _COMPLIANCE, give=_GIVE)
