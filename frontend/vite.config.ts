@@ -6,7 +6,7 @@ export default defineConfig({
   build: {
     outDir: "../backend/pegwise/server/static",
     emptyOutDir: true,
-    // One script, on purpose: a page that is open during an upgrade never asks for a chunk that is gone.
+    // All but the replay player is one script, so a page that is open during an upgrade can still stop a cell.
     chunkSizeWarningLimit: 1000,
     license: { fileName: "licenses.md" },
   },

@@ -83,6 +83,25 @@ def choose_photo(page, path):
     chooser.value.set_files(path)
 
 
+def step(page, title):
+    """Of the touch guide."""
+    return page.get_by_role("listitem", name=title, exact=True)
+
+
+def new_cube(page, name):
+    """Describes a part like those that the touch skill's weights were trained on, and opens its steps."""
+    go(page, "Parts")
+    link(page, "New part").first.click()
+    page.get_by_label("Part name").fill(name)
+    page.get_by_role("radio", name="Square").click()
+    page.get_by_label("Across flats").fill("20")
+    page.get_by_label("Clearance").fill("1")
+    button(page, "Finish").click()
+    for label in ("Peg colour", "Surface colour"):
+        page.get_by_role("textbox", name=label).fill("#c82828")
+    button(page, "Use the touch skill…").click()
+
+
 def expect_state(page, state):
     expect(page.get_by_label("Cell state")).to_have_text(state)
 

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.console import driver
-from tests.console.driver import button, choose, expect_job_succeeds, go, link, panel
+from tests.console.driver import button, choose, expect_job_succeeds, go, link, panel, step
 
 MID_INSERTION = r"""() => {
     const depthMm = parseFloat(document.querySelector('[aria-label=Depth] span').textContent);
@@ -84,6 +84,17 @@ def fill_the_matrix(page, images):
     save(page, images / "results.png", clip={"x": 0, "y": 0, "width": driver.DESKTOP["width"], "height": 440})
 
 
+def teach_touch(page, images):
+    driver.new_cube(page, "Red cube")
+    button(page, "Line up").click()
+    expect(step(page, "Line up the camera")).to_contain_text("Done", timeout=driver.JOB_MS)
+    button(page, "Next: Collect disassemblies").click()
+    button(page, "Collect").click()
+    expect(step(page, "Collect disassemblies")).to_contain_text("Demonstration 4", timeout=driver.JOB_MS)
+    page.wait_for_function(MID_INSERTION)
+    save(page, images / "touch.png")
+
+
 def main(images):
     images.mkdir(parents=True, exist_ok=True)
     with (
@@ -96,6 +107,7 @@ def main(images):
         teach_in_real_time(page, driver.save_photo(Path(folder) / "brass.jpg"), images)
         watch_a_run(page, images)
         fill_the_matrix(page, images)
+        teach_touch(page, images)
 
 
 if __name__ == "__main__":

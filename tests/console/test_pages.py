@@ -82,7 +82,7 @@ def test_every_page_fits_a_phone_and_keeps_stop_in_reach(signed_in, console, pla
     page, part = signed_in, place["part_id"]
     page.set_viewport_size(PHONE)
     pages = ["", "parts", "parts/new", f"parts/{part}", "lightings", "jobs", "jobs/train", "results"]
-    for path in [*pages, f"results/{part}/1", "no/such/page"]:
+    for path in [*pages, f"parts/{part}/touch/1", f"results/{part}/1/seam", "no/such/page"]:
         page.goto(f"{console.url}/{path}")
         expect_state(page, "Idle")
         expect(page.get_by_label("Loading")).to_have_count(0)

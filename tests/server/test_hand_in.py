@@ -17,6 +17,7 @@ from websockets.sync.client import connect
 
 from pegwise.core.database import Database
 from pegwise.core.results import TeachReport
+from pegwise.core.sensors import Sensors
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.statistics import wilson
 from pegwise.core.tables import CellRow
@@ -72,7 +73,8 @@ class Plant:
             sha256 = hashlib.sha256(content := uuid.uuid4().bytes).hexdigest()
             self.client.put(f"/api/worker/artifacts/{sha256}", content=content, headers=self.as_worker("sim"))
             made = {"id": str(uuid.uuid4()), "parent_id": assignment["recipe_id"], "sha256": sha256}
-            self.say(job, "recipe", made | {"card": {}, "report": REPORT}).raise_for_status()
+            card, report = {"sensors": assignment["sensors"]}, REPORT if job["skill"] == "seam" else None
+            self.say(job, "recipe", made | {"card": card, "report": report}).raise_for_status()
         for number, failure in enumerate(failures, 1):
             trial = {
                 "id": str(uuid.uuid4()),
@@ -216,6 +218,33 @@ def test_results_count_production_trials_once_and_never_pool_simulated_with_real
     assert [trial["number"] for trial in first["items"] + second["items"]] == [6, 5, 4, 3, 2, 1]
     assert second["next"] is None
     assert plant.ask("run", cell="real", fault="blocked").status_code == 422
+
+
+def test_each_skill_has_its_own_recipe_and_results(plant):
+    seam = plant.work("teach", [None] * 10)
+    assert "Prove one first" in plant.ask("run", skill="touch").json()["detail"]
+    touch = plant.work("teach", [None] * 10, skill="touch", arms=1)
+    plant.work("teach", [None, "not_found"], "failed", skill="touch")
+    assert plant.work("run", [None, None])["recipe_id"] == seam["recipe_id"]
+    assert plant.work("run", ["blocked"], skill="touch")["recipe_id"] == touch["recipe_id"]
+    entries = plant.get("/results")["entries"]
+    assert [(e["skill"], e["successes"], e["trials"]) for e in entries] == [("seam", 2, 2), ("touch", 0, 1)]
+    assignment = plant.say(plant.ask("run", skill="touch").json(), "claim").json()
+    assert Sensors(**assignment["sensors"]) == Sensors.for_touch(1)
+
+
+def test_a_setting_that_would_do_nothing_is_refused(plant):
+    for kind, more, cause in (
+        ("teach", {"arms": 1}, "Leave out arms for the seam skill"),
+        ("teach", {"skill": "touch", "method": "paper"}, "Leave out method"),
+        ("run", {"skill": "touch", "speed_mm_s": 2}, "Leave out speed_mm_s"),
+        ("demonstrate", {"by": "person", "realtime": False}, "only in real time"),
+    ):
+        assert cause in plant.ask(kind, **more).json()["detail"]
+    train = {"kind": "train", "skill": "touch"}
+    assert "lighting_id" in plant.client.post("/api/jobs", json=train | {"part_id": 1}).json()["detail"]
+    for more, budget in (({}, 1), ({"part_id": 1, "lighting_id": 1}, 0.15)):
+        assert plant.client.post("/api/jobs", json=train | more).json()["request"]["budget"] == budget
 
 
 def test_a_file_that_does_not_match_its_hash_is_refused(plant):

@@ -1,11 +1,16 @@
 """What can be asked of a worker, and the states that a job goes through."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-JobKind = Literal["teach", "run", "train"]
+from pegwise.core.scene import Shape
+from pegwise.core.sensors import Arms
+
+SkillName = Literal["seam", "touch"]
+DemonstratedBy = Literal["policy", "person"]
+JobKind = Literal["teach", "run", "train", "demonstrate", "lineup"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled", "stopped", "interrupted"]
 """`stopped`: the cell was halted by Stop or a fault. `interrupted`: the worker went away mid-job."""
 
@@ -26,6 +31,8 @@ TouchMethod = Literal[
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 SIMULATED_CELL = "sim"
 PROOF_TRIALS = 10
+USUAL_ARMS: Arms = 2
+PART_BUDGET = 0.15
 
 RowId = Annotated[int, Field(ge=1, lt=2**31)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -35,6 +42,12 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     id: UUID | None = Field(default=None, description="The job's id. Repeating it returns the first job")
+
+    def _refuse(self, case: str, *names: str) -> None:
+        """A setting that would have no effect is an error, so that nobody relies on it."""
+        for name in names:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"Leave out {name} {case}")
 
 
 class _MotionRequest(_Request):
@@ -47,7 +60,9 @@ class _MotionRequest(_Request):
 
 class TeachRequest(_MotionRequest):
     kind: Literal["teach"]
+    skill: SkillName = "seam"
     method: Literal["default", "paper"] = "default"
+    arms: Arms | None = Field(default=None, description="For touch: the train job's if left out, or else 2")
     weights_job_id: UUID | None = Field(
         default=None, description="A succeeded train job whose weights replace the shipped ones"
     )
@@ -55,21 +70,81 @@ class TeachRequest(_MotionRequest):
         default=None, description="A fault to rehearse on a simulated cell"
     )
 
+    @model_validator(mode="after")
+    def _fit_skill(self) -> Self:
+        self._refuse(
+            f"for the {self.skill} skill", *(["arms"] if self.skill == "seam" else ["method", "fault"])
+        )
+        return self
+
 
 class RunRequest(_MotionRequest):
     kind: Literal["run"]
+    skill: SkillName = "seam"
     count: int = Field(default=10, ge=1, le=10_000, description="Insertions")
-    speed_mm_s: float = Field(default=5.0, ge=1, le=20)
+    speed_mm_s: float = Field(default=5.0, ge=1, le=20, description="For seam. Touch sets its own")
     fault: Literal["blocked"] | None = Field(
         default=None, description="A fault to rehearse on a simulated cell's first piece"
     )
 
+    @model_validator(mode="after")
+    def _fit_skill(self) -> Self:
+        if self.skill == "touch":
+            self._refuse("for the touch skill", "speed_mm_s")
+        return self
+
+
+class DemonstrateRequest(_MotionRequest):
+    kind: Literal["demonstrate"]
+    skill: Literal["touch"] = "touch"
+    arms: Arms = USUAL_ARMS
+    count: int = Field(default=20, ge=1, le=200, description="Disassemblies")
+    by: DemonstratedBy = Field(default="policy", description="The peg-out policy, or a person who jogs")
+
+    @model_validator(mode="after")
+    def _keep_pace(self) -> Self:
+        if self.by == "person" and not self.realtime:
+            raise ValueError("A person can jog only in real time")
+        return self
+
+
+class LineupRequest(_MotionRequest):
+    """Holds the cell while its fixed camera is lined up, and moves nothing."""
+
+    kind: Literal["lineup"]
+    skill: Literal["touch"] = "touch"
+    arms: Arms = USUAL_ARMS
+
 
 class TrainRequest(_Request):
     kind: Literal["train"]
-    algorithm: Literal["sac", "td3", "ppo"] = "sac"
+    skill: SkillName = "seam"
+    algorithm: Literal["sac", "td3", "ppo"] = Field(default="sac", description="For seam")
     seed: Seed = 0
-    budget: float = Field(default=1.0, ge=0.005, le=10, description="1 is what the shipped weights had")
+    budget: float = Field(
+        default_factory=lambda: 1.0,
+        ge=0.005,
+        le=10,
+        description=f"1 is what the shipped weights had. If left out 1, or {PART_BUDGET} for a part",
+    )
+    arms: Arms = Field(default=USUAL_ARMS, description="For touch")
+    method: TouchMethod = Field(default="default", description="For touch")
+    part_id: RowId | None = Field(default=None, description="For touch: train on from the shipped weights")
+    lighting_id: RowId | None = None
+    shape: Shape | None = Field(default=None, description="The nearest to the part's; its own if left out")
+
+    @model_validator(mode="after")
+    def _fit_skill(self) -> Self:
+        foreign = ["arms", "method", "part_id"] if self.skill == "seam" else ["algorithm"]
+        self._refuse(f"for the {self.skill} skill", *foreign)
+        if self.part_id is None:
+            self._refuse("when there is no part_id", "lighting_id", "shape")
+        elif self.lighting_id is None:
+            raise ValueError("Training for a part needs a lighting_id too")
+        elif "budget" not in self.model_fields_set:
+            self.budget = PART_BUDGET
+        return self
 
 
-JobRequest = Annotated[TeachRequest | RunRequest | TrainRequest, Field(discriminator="kind")]
+CellRequest = TeachRequest | RunRequest | DemonstrateRequest | LineupRequest
+JobRequest = Annotated[CellRequest | TrainRequest, Field(discriminator="kind")]

@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from pegwise.core.jobs import JobRequest
 from pegwise.core.results import Failure, TeachReport
 from pegwise.core.scene import Scene
+from pegwise.core.sensors import SEAM_SENSORS, Sensors
 
 LIVE_VERSION = 1
 
@@ -40,6 +41,23 @@ class Command(BaseModel):
     reason: str = ""
 
 
+Share = Annotated[float, Field(ge=-1, le=1)]
+
+
+class Jog(BaseModel):
+    """What a person holds down now. It expires in the worker, so it must be sent again and again."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    action: Literal["jog"] = "jog"
+    axes: tuple[Share, Share, Share, Share, Share, Share] = Field(
+        default=(0, 0, 0, 0, 0, 0),
+        description="Along x, y and z, then about them, as shares of the jog speed",
+    )
+    ticket: float | None = Field(default=None, description="Of the newest `jog` message on the live socket")
+    done: bool = Field(default=False, description="The person has finished")
+
+
 class Assignment(BaseModel):
     """All that a worker needs for a job that it has claimed. Files are named by their hashes."""
 
@@ -48,10 +66,12 @@ class Assignment(BaseModel):
     request: JobRequest
     seed: int
     scene: Scene | None = None
+    sensors: Sensors = Field(default=SEAM_SENSORS, description="What the cell must have")
     photo: Sha256 | None = None
     recipe_id: UUID | None = Field(default=None, description="To run, or for Teach to start from")
     recipe: Sha256 | None = None
     weights: dict[FileName, Sha256] = {}
+    demonstrations: list[Sha256] = []
 
 
 class LogEntry(BaseModel):
@@ -91,7 +111,20 @@ class NewRecipe(BaseModel):
     parent_id: UUID | None
     sha256: Sha256
     card: dict[str, Any]
-    report: TeachReport
+    report: TeachReport | None
+
+
+class DemonstrationFigures(BaseModel):
+    id: UUID
+    number: int = Field(description="Counts from 1 within the job")
+    started_at: datetime
+    sensors: Sensors
+    duration_s: float
+    sideways_mm: float | None = Field(description="How far beside the hole the replay landed on purpose")
+
+
+class NewDemonstration(DemonstrationFigures):
+    recording: Sha256
 
 
 class TrialFigures(BaseModel):

@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import JSON, BigInteger, DateTime, Dialect, ForeignKey, Index, MetaData, String, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from pegwise.core.jobs import JobKind, JobState
+from pegwise.core.jobs import DemonstratedBy, JobKind, JobState, SkillName
 from pegwise.core.protocol import Purpose, TrialFailure
 
 
@@ -117,6 +117,7 @@ class JobRow(Base):
     number: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[UUID] = mapped_column(unique=True)
     kind: Mapped[JobKind] = mapped_column(String)
+    skill: Mapped[SkillName] = mapped_column(String)
     state: Mapped[JobState] = mapped_column(String, index=True, default="queued")
     title: Mapped[str]
     request: Mapped[dict[str, Any]]
@@ -126,6 +127,7 @@ class JobRow(Base):
     part_id: Mapped[int | None] = mapped_column(ForeignKey("parts.id", ondelete="SET NULL"), index=True)
     lighting_id: Mapped[int | None] = mapped_column(ForeignKey("lightings.id", ondelete="SET NULL"))
     recipe_id: Mapped[UUID | None]  # the one that a run uses, or that a teach job made
+    demonstrations: Mapped[list[str]] = mapped_column(JSON, default=list)  # recordings that it trains on
     worker_name: Mapped[str | None] = mapped_column(ForeignKey("workers.name"))
     attempt: Mapped[int] = mapped_column(default=0)
     cancel_requested: Mapped[bool] = mapped_column(default=False)
@@ -176,14 +178,14 @@ class RecipeRow(Base):
     cell_id: Mapped[str] = mapped_column(ForeignKey("cells.id"))
     part_id: Mapped[int] = mapped_column(ForeignKey("parts.id"), index=True)
     lighting_id: Mapped[int] = mapped_column(ForeignKey("lightings.id"), index=True)
-    skill: Mapped[str]
+    skill: Mapped[SkillName] = mapped_column(String)
     method: Mapped[str]
     version: Mapped[int]
     status: Mapped[str]
     parent_id: Mapped[UUID | None] = mapped_column(ForeignKey("recipes.id"))
     sha256: Mapped[str]
     card: Mapped[dict[str, Any]] = mapped_column(deferred=True)
-    report: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    report: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     cell: Mapped[CellRow] = relationship(lazy="joined")
@@ -205,7 +207,7 @@ class TrialRow(Base):
         # Covers the results matrix, which then reads no table row.
         Index(
             "ix_trials_results",
-            *("simulated", "purpose", "part_id", "lighting_id", "success", "failure", "claimed"),
+            *("simulated", "purpose", "part_id", "lighting_id", "skill", "success", "failure", "claimed"),
             *("cycle_s", "peak_force_n"),
         ),
         Index("ix_trials_place", "part_id", "lighting_id", "serial"),
@@ -215,6 +217,7 @@ class TrialRow(Base):
     id: Mapped[UUID] = mapped_column(unique=True)
     job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"), index=True)
     number: Mapped[int]
+    skill: Mapped[SkillName] = mapped_column(String)
     purpose: Mapped[Purpose] = mapped_column(String)
     cell_id: Mapped[str] = mapped_column(ForeignKey("cells.id"))
     simulated: Mapped[bool]
@@ -230,3 +233,23 @@ class TrialRow(Base):
     depth_mm: Mapped[float | None]
     start_offset_mm: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
     recording: Mapped[str | None]
+
+
+class DemonstrationRow(Base):
+    __tablename__ = "demonstrations"
+    __table_args__ = (Index("ix_demonstrations_place", "part_id", "lighting_id", "serial"), NEVER_REUSE_IDS)
+    serial: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[UUID] = mapped_column(unique=True)
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"), index=True)
+    number: Mapped[int]
+    cell_id: Mapped[str] = mapped_column(ForeignKey("cells.id"))
+    simulated: Mapped[bool]
+    part_id: Mapped[int] = mapped_column(ForeignKey("parts.id"))
+    lighting_id: Mapped[int] = mapped_column(ForeignKey("lightings.id"))
+    by: Mapped[DemonstratedBy] = mapped_column(String)
+    sensors: Mapped[dict[str, Any]]
+    started_at: Mapped[datetime]
+    duration_s: Mapped[float]
+    sideways_mm: Mapped[float | None]
+    recording: Mapped[str]
+    kept: Mapped[bool] = mapped_column(default=True)

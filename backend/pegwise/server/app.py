@@ -16,10 +16,11 @@ from pegwise.core.database import Database
 from pegwise.core.queue import JobQueue
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.tables import CellRow
-from pegwise.server import lightings, parts, recipes, results
+from pegwise.server import demonstrations, guide, lightings, parts, recipes, results
 from pegwise.server.artifacts import ArtifactStore
 from pegwise.server.auth import routes as access
 from pegwise.server.auth.gate import Gate
+from pegwise.server.cells import jog
 from pegwise.server.cells import routes as cells
 from pegwise.server.cells.hub import CellLink, Hub
 from pegwise.server.context import Server, Services
@@ -81,7 +82,8 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.add_middleware(Gate)
     explain_errors(app)
-    for router in (status, *(f.router for f in (access, cells, parts, lightings, jobs, recipes, results))):
+    features = (access, cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide)
+    for router in (status, *(feature.router for feature in features)):
         app.include_router(router, prefix="/api")
     for feature in (link, claim, hand_in):
         app.include_router(feature.router, prefix="/api/worker", include_in_schema=False)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from pegwise.core import scene
 from pegwise.core.jobs import ACTIVE
-from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow
+from pegwise.core.tables import DemonstrationRow, JobRow, LightingRow, PartRow, RecipeRow
 from pegwise.server.problems import Refusal
 
 
@@ -42,9 +42,12 @@ def set_name(session: Session, row: PartRow | LightingRow, name: str) -> None:
 
 
 def locked_ids(session: Session, column: str) -> set[int]:
-    """The parts or lightings that a recipe or an unfinished job rests on. Every trial has a recipe."""
+    """The parts or lightings that a recipe, a demonstration or an unfinished job rests on."""
     busy = select(getattr(JobRow, column)).where(JobRow.state.in_(ACTIVE))
-    return set(session.scalars(union(select(getattr(RecipeRow, column)), busy)))
+    stored = (
+        select(getattr(table, column)) for table in (RecipeRow, DemonstrationRow)
+    )  # a trial has a recipe
+    return set(session.scalars(union(*stored, busy)))
 
 
 def require_unlocked(session: Session, row: PartRow | LightingRow) -> None:

@@ -1,6 +1,6 @@
 """Every refusal has one shape: a sentence for a person, and the fields at fault."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
 
 from pegwise.core.errors import BadInput
+from pegwise.core.jobs import JobKind
 
 Row = TypeVar("Row")
 MAX_FIELDS_NAMED = 10
@@ -41,7 +42,7 @@ def _explain(error: dict[str, Any]) -> tuple[str, str]:
     if error["type"] == "json_invalid":
         return "body", "Should be valid JSON"
     place = list(error["loc"][1:])
-    if len(place) > 1 and place[0] in ("teach", "run", "train"):  # a union's tag is not a field
+    if place and place[0] in get_args(JobKind):  # a union's tag is not a field
         place.pop(0)
     path = ".".join(map(str, place)) or "body"
     message: str = error["msg"]
@@ -54,7 +55,7 @@ def _explain(error: dict[str, Any]) -> tuple[str, str]:
     elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"].startswith("^#"):
         message = "Should be a colour such as #ebebeb"
     elif error["type"].startswith("union_tag"):
-        path, message = "kind", "Should be teach, run or train"
+        path, message = "kind", f"Should be one of {', '.join(get_args(JobKind))}"
     message = message.removeprefix("Value error, ").replace("Input should", "Should")
     return path[:200].encode(errors="replace").decode(), message
 

@@ -10,13 +10,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import RowId
+from pegwise.core.jobs import RowId, SkillName
 from pegwise.core.results import TeachReport
 from pegwise.core.tables import RecipeInUseRow, RecipeRow, now
 from pegwise.server.context import Server
 from pegwise.server.problems import Refusal, find
-
-SKILL = "seam"
 
 router = APIRouter(tags=["recipes"])
 
@@ -28,7 +26,7 @@ class Recipe(BaseModel):
     simulated: bool
     part_id: int
     lighting_id: int
-    skill: str
+    skill: SkillName
     method: str
     version: int = Field(description="Counts from 1 for each cell, part, lighting and skill")
     status: Literal["proving", "proven", "unproven"]
@@ -39,7 +37,7 @@ class Recipe(BaseModel):
 
 class RecipeDetail(Recipe):
     card: dict[str, Any]
-    report: TeachReport
+    report: TeachReport | None = Field(description="What Teach measured; only seam has one")
 
 
 def put_in_use(session: Session, recipe: RecipeRow) -> None:
@@ -58,20 +56,22 @@ def put_in_use(session: Session, recipe: RecipeRow) -> None:
     )
 
 
-def recipe_in_use(session: Session, cell_id: str, part_id: int, lighting_id: int) -> UUID | None:
-    pointer = session.get(RecipeInUseRow, (cell_id, part_id, lighting_id, SKILL))
+def recipe_in_use(
+    session: Session, cell_id: str, part_id: int, lighting_id: int, skill: SkillName
+) -> UUID | None:
+    pointer = session.get(RecipeInUseRow, (cell_id, part_id, lighting_id, skill))
     return None if pointer is None else pointer.recipe_id
 
 
 def starting_point(
     session: Session, cell_id: str, part_id: int, lighting_id: int, method: str
 ) -> UUID | None:
-    """The part's recipe in use by this method: under this lighting if there is one, else the newest."""
+    """The part's seam recipe in use by this method: under this lighting if there is one, else the newest."""
     return session.scalar(
         select(RecipeRow.id)
         .join(RecipeInUseRow, RecipeInUseRow.recipe_id == RecipeRow.id)
         .where(RecipeRow.cell_id == cell_id, RecipeRow.part_id == part_id)
-        .where(RecipeRow.skill == SKILL, RecipeRow.method == method)
+        .where(RecipeRow.skill == "seam", RecipeRow.method == method)
         .order_by((RecipeRow.lighting_id == lighting_id).desc(), RecipeInUseRow.since.desc())
         .limit(1)
     )
@@ -88,10 +88,11 @@ def list_recipes(
     cell_id: str | None = None,
     part_id: RowId | None = None,
     lighting_id: RowId | None = None,
+    skill: SkillName | None = None,
     in_use: bool | None = None,
 ) -> list[Recipe]:
     """Newest first."""
-    filters = {"cell_id": cell_id, "part_id": part_id, "lighting_id": lighting_id}
+    filters = {"cell_id": cell_id, "part_id": part_id, "lighting_id": lighting_id, "skill": skill}
     used = RecipeRow.id.in_(select(RecipeInUseRow.recipe_id))
     query = select(RecipeRow, used).filter_by(**{k: v for k, v in filters.items() if v is not None})
     if in_use is not None:
@@ -106,8 +107,8 @@ def list_recipes(
 def get_recipe(server: Server, recipe_id: UUID) -> RecipeDetail:
     with server.database.read() as session:
         row = find(session, RecipeRow, recipe_id, "recipe")
-        in_use = recipe_in_use(session, row.cell_id, row.part_id, row.lighting_id) == row.id
-        return RecipeDetail(**_fields(row, in_use), card=row.card, report=TeachReport(**row.report))
+        in_use = recipe_in_use(session, row.cell_id, row.part_id, row.lighting_id, row.skill) == row.id
+        return RecipeDetail.model_validate(_fields(row, in_use) | {"card": row.card, "report": row.report})
 
 
 @router.get("/recipes/{recipe_id}/file", response_class=FileResponse)

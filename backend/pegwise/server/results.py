@@ -1,4 +1,4 @@
-"""Trials, and the matrix of results by part and lighting."""
+"""Trials, and the matrix of results by part, lighting and skill."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,13 +11,14 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
-from pegwise.core.jobs import RowId
+from pegwise.core.jobs import RowId, SkillName
 from pegwise.core.protocol import Purpose, TrialFailure, TrialFigures
 from pegwise.core.results import ADVICE
 from pegwise.core.statistics import wilson
 from pegwise.core.tables import TrialRow
 from pegwise.server.context import Server
 from pegwise.server.problems import Refusal
+from pegwise.server.replay import Replay, replay
 
 router = APIRouter(tags=["results"])
 
@@ -31,6 +32,7 @@ class Trial(TrialFigures):
     id: UUID
     job_id: UUID
     number: int = Field(description="Counts from 1 within the job")
+    skill: SkillName
     purpose: Purpose
     cell_id: str
     simulated: bool
@@ -56,6 +58,7 @@ class FailureCount(BaseModel):
 class Result(BaseModel):
     part_id: int
     lighting_id: int
+    skill: SkillName
     trials: int
     successes: int
     false_successes: int
@@ -71,7 +74,7 @@ class Results(BaseModel):
     entries: list[Result]
 
 
-def _summarise(part_id: int, lighting_id: int, groups: Sequence[Any]) -> Result:
+def _summarise(part_id: int, lighting_id: int, skill: SkillName, groups: Sequence[Any]) -> Result:
     trials = sum(group.trials for group in groups)
     successes = sum(group.trials for group in groups if group.success)
     failures: Counter[TrialFailure] = Counter()
@@ -81,6 +84,7 @@ def _summarise(part_id: int, lighting_id: int, groups: Sequence[Any]) -> Result:
     return Result(
         part_id=part_id,
         lighting_id=lighting_id,
+        skill=skill,
         trials=trials,
         successes=successes,
         false_successes=sum(group.trials for group in groups if group.claimed and not group.success),
@@ -97,7 +101,8 @@ def _summarise(part_id: int, lighting_id: int, groups: Sequence[Any]) -> Result:
 @router.get("/results")
 def get_results(server: Server, simulated: bool = True, part_id: RowId | None = None) -> Results:
     """Production trials of simulated cells or of real ones, never both. Stopped trials do not count."""
-    keys = (TrialRow.part_id, TrialRow.lighting_id, TrialRow.success, TrialRow.failure, TrialRow.claimed)
+    place = (TrialRow.part_id, TrialRow.lighting_id, TrialRow.skill)
+    keys = (*place, TrialRow.success, TrialRow.failure, TrialRow.claimed)
     query = (
         select(
             *keys,
@@ -114,7 +119,7 @@ def get_results(server: Server, simulated: bool = True, part_id: RowId | None = 
     with server.database.read() as session:
         for group in session.execute(query):
             if group.failure != "stopped":
-                places[group.part_id, group.lighting_id].append(group)
+                places[group.part_id, group.lighting_id, group.skill].append(group)
     return Results(simulated=simulated, entries=[_summarise(*p, places[p]) for p in sorted(places)])
 
 
@@ -129,6 +134,7 @@ class TrialFilter(BaseModel):
     recipe_id: UUID | None = None
     part_id: RowId | None = None
     lighting_id: RowId | None = None
+    skill: SkillName | None = None
     purpose: Purpose | None = None
     simulated: bool | None = None
     success: bool | None = None
@@ -161,10 +167,19 @@ def get_trial(server: Server, trial_id: UUID) -> Trial:
     return _show(_find(server, trial_id))
 
 
+def _recording(server: Server, trial_id: UUID) -> str:
+    recording = _find(server, trial_id).recording
+    if recording is None:
+        raise Refusal(404, "This trial has no recording. Its job's log says why.")
+    return recording
+
+
 @router.get("/trials/{trial_id}/recording", response_class=FileResponse)
 def download_recording(server: Server, trial_id: UUID) -> FileResponse:
     """An MCAP file."""
-    row = _find(server, trial_id)
-    if row.recording is None:
-        raise Refusal(404, "This trial has no recording. Its job's log says why.")
-    return server.artifacts.download(row.recording, f"trial-{row.id}.mcap")
+    return server.artifacts.download(_recording(server, trial_id), f"trial-{trial_id}.mcap")
+
+
+@router.get("/trials/{trial_id}/replay", response_class=Replay)
+def replay_trial(server: Server, trial_id: UUID) -> Replay:
+    return replay(server.artifacts.existing(_recording(server, trial_id)))

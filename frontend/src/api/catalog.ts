@@ -1,4 +1,4 @@
-import { api } from "./client";
+import { api, type Schemas } from "./client";
 
 /** Parts and lightings, which most pages need by name. Shaped like a query, for `Loaded`. */
 export function useCatalog() {
@@ -24,5 +24,11 @@ export function placeName({ parts, lightings }: Catalog, place: Place): string {
   return `${part?.name ?? "Unknown part"} under ${lighting?.name ?? "unknown lighting"}`;
 }
 
-export const operateUrl = (place: Place) => `/?part=${place.part_id}&lighting=${place.lighting_id}`;
-export const resultUrl = (place: Place) => `/results/${place.part_id}/${place.lighting_id}`;
+export type Skill = Schemas["Job"]["skill"];
+export const SKILLS: Skill[] = ["seam", "touch"];
+type Practice = Place & { skill?: Skill };
+
+export const operateUrl = (at: Practice) =>
+  `/?part=${at.part_id}&lighting=${at.lighting_id}${at.skill ? `&skill=${at.skill}` : ""}`;
+export const resultUrl = (at: Practice) => `/results/${at.part_id}/${at.lighting_id}/${at.skill ?? "seam"}`;
+export const guideUrl = (place: Place) => `/parts/${place.part_id}/touch/${place.lighting_id}`;

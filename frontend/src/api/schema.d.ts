@@ -146,7 +146,7 @@ export interface paths {
         };
         /**
          * Get Cell
-         * @description With a part and a lighting, `actions.run` also says whether they have a recipe.
+         * @description With a part and a lighting, `actions.run` also says whether they have a recipe for the skill.
          */
         get: operations["get_cell"];
         put?: never;
@@ -414,9 +414,26 @@ export interface paths {
         };
         /**
          * Download Job File
-         * @description A teach job's `sweep.mcap`, or a train job's weights and cards.
+         * @description A teach job's `sweep.mcap`; a train job's weights, cards and sample rollouts; a line-up's pictures.
          */
         get: operations["download_job_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/{job_id}/files/{name}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Replay Job File */
+        get: operations["replay_job_file"];
         put?: never;
         post?: never;
         delete?: never;
@@ -559,6 +576,117 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/trials/{trial_id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Replay Trial */
+        get: operations["replay_trial"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/demonstrations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Demonstrations
+         * @description Newest first.
+         */
+        get: operations["list_demonstrations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/demonstrations/{demonstration_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Keep Demonstration
+         * @description Discarding deletes nothing, and can be undone. A train job keeps those that it was given.
+         */
+        patch: operations["keep_demonstration"];
+        trace?: never;
+    };
+    "/api/demonstrations/{demonstration_id}/recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Demonstration
+         * @description An MCAP file.
+         */
+        get: operations["download_demonstration"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/demonstrations/{demonstration_id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Replay Demonstration */
+        get: operations["replay_demonstration"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/touch-guide": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Touch Guide */
+        get: operations["get_touch_guide"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -575,6 +703,7 @@ export interface components {
         };
         /** Actions */
         Actions: {
+            /** @description Holds for demonstrate and lineup too */
             teach: components["schemas"]["Action"];
             run: components["schemas"]["Action"];
             stop: components["schemas"]["Action"];
@@ -609,6 +738,128 @@ export interface components {
             /** Values */
             values: number[];
         };
+        /** DemonstrateRequest */
+        DemonstrateRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * Cell Id
+             * @default sim
+             */
+            cell_id?: string;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
+            /**
+             * Realtime
+             * @description False runs a simulated cell as fast as it can
+             * @default true
+             */
+            realtime?: boolean;
+            /**
+             * Seed
+             * @description Draws the simulated pieces; random if left out
+             */
+            seed?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "demonstrate";
+            /**
+             * Skill
+             * @default touch
+             * @constant
+             */
+            skill?: "touch";
+            /**
+             * Arms
+             * @default 2
+             * @enum {integer}
+             */
+            arms?: 1 | 2;
+            /**
+             * Count
+             * @description Disassemblies
+             * @default 20
+             */
+            count?: number;
+            /**
+             * By
+             * @description The peg-out policy, or a person who jogs
+             * @default policy
+             * @enum {string}
+             */
+            by?: "policy" | "person";
+        };
+        /** Demonstration */
+        Demonstration: {
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /**
+             * Number
+             * @description Counts from 1 within the job
+             */
+            number: number;
+            /**
+             * Started At
+             * Format: date-time
+             */
+            started_at: string;
+            sensors: components["schemas"]["Sensors"];
+            /** Duration S */
+            duration_s: number;
+            /**
+             * Sideways Mm
+             * @description How far beside the hole the replay landed on purpose
+             */
+            sideways_mm: number | null;
+            /**
+             * Serial
+             * @description Counts from 1 over all demonstrations
+             */
+            serial: number;
+            /**
+             * Job Id
+             * Format: uuid
+             */
+            job_id: string;
+            /** Cell Id */
+            cell_id: string;
+            /** Simulated */
+            simulated: boolean;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
+            /**
+             * By
+             * @enum {string}
+             */
+            by: "policy" | "person";
+            /**
+             * Kept
+             * @description Training for its part and lighting mixes it in
+             */
+            kept: boolean;
+        };
+        /** DemonstrationPage */
+        DemonstrationPage: {
+            /** Items */
+            items: components["schemas"]["Demonstration"][];
+            /**
+             * Next
+             * @description Pass as `before` for the next page; null on the last
+             */
+            next: number | null;
+        };
         /**
          * ErrorPoint
          * @description The encoder's error on one held-back frame, and where the tool was, from the hole.
@@ -636,6 +887,29 @@ export interface components {
             count: number;
             /** Advice */
             advice: string;
+        };
+        /** Guide */
+        Guide: {
+            /**
+             * Arms
+             * @description As asked, or else as in the newest job
+             * @enum {integer}
+             */
+            arms: 1 | 2;
+            /**
+             * Kept
+             * @description Demonstrations
+             */
+            kept: number;
+            /** Wanted */
+            wanted: number;
+            /** @description The newest train job that succeeded for these arms */
+            trained: components["schemas"]["Job"] | null;
+            lineup: components["schemas"]["Step"];
+            demonstrate: components["schemas"]["Step"];
+            train: components["schemas"]["Step"];
+            prove: components["schemas"]["Step"];
+            run: components["schemas"]["Step"];
         };
         /** Halt */
         Halt: {
@@ -687,7 +961,12 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "teach" | "run" | "train";
+            kind: "teach" | "run" | "train" | "demonstrate" | "lineup";
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
             /** Title */
             title: string;
             /**
@@ -698,7 +977,7 @@ export interface components {
             /** Cancel Requested */
             cancel_requested: boolean;
             /** Request */
-            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["TrainRequest"];
+            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["TrainRequest"];
             /** Seed */
             seed: number;
             /** Requested By */
@@ -766,6 +1045,11 @@ export interface components {
              */
             next: number | null;
         };
+        /** Keeping */
+        Keeping: {
+            /** Kept */
+            kept: boolean;
+        };
         /** Lighting */
         Lighting: {
             /** Name */
@@ -809,6 +1093,54 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /**
+         * LineupRequest
+         * @description Holds the cell while its fixed camera is lined up, and moves nothing.
+         */
+        LineupRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * Cell Id
+             * @default sim
+             */
+            cell_id?: string;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
+            /**
+             * Realtime
+             * @description False runs a simulated cell as fast as it can
+             * @default true
+             */
+            realtime?: boolean;
+            /**
+             * Seed
+             * @description Draws the simulated pieces; random if left out
+             */
+            seed?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "lineup";
+            /**
+             * Skill
+             * @default touch
+             * @constant
+             */
+            skill?: "touch";
+            /**
+             * Arms
+             * @default 2
+             * @enum {integer}
+             */
+            arms?: 1 | 2;
         };
         /** Link */
         Link: {
@@ -1016,8 +1348,11 @@ export interface components {
             part_id: number;
             /** Lighting Id */
             lighting_id: number;
-            /** Skill */
-            skill: string;
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
             /** Method */
             method: string;
             /**
@@ -1064,8 +1399,11 @@ export interface components {
             part_id: number;
             /** Lighting Id */
             lighting_id: number;
-            /** Skill */
-            skill: string;
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
             /** Method */
             method: string;
             /**
@@ -1094,7 +1432,8 @@ export interface components {
             card: {
                 [key: string]: unknown;
             };
-            report: components["schemas"]["TeachReport"];
+            /** @description What Teach measured; only seam has one */
+            report: components["schemas"]["TeachReport"] | null;
         };
         /** Result */
         Result: {
@@ -1102,6 +1441,11 @@ export interface components {
             part_id: number;
             /** Lighting Id */
             lighting_id: number;
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
             /** Trials */
             trials: number;
             /** Successes */
@@ -1174,6 +1518,12 @@ export interface components {
              */
             kind: "run";
             /**
+             * Skill
+             * @default seam
+             * @enum {string}
+             */
+            skill?: "seam" | "touch";
+            /**
              * Count
              * @description Insertions
              * @default 10
@@ -1181,6 +1531,7 @@ export interface components {
             count?: number;
             /**
              * Speed Mm S
+             * @description For seam. Touch sets its own
              * @default 5
              */
             speed_mm_s?: number;
@@ -1189,6 +1540,41 @@ export interface components {
              * @description A fault to rehearse on a simulated cell's first piece
              */
             fault?: "blocked" | null;
+        };
+        /** Sensors */
+        Sensors: {
+            /**
+             * Arms
+             * @default 1
+             * @enum {integer}
+             */
+            arms?: 1 | 2;
+            /**
+             * Camera
+             * @default wrist
+             * @enum {string}
+             */
+            camera?: "wrist" | "fixed";
+            /**
+             * Fingers
+             * @description The tactile sensors' names, two for a gripper
+             * @default []
+             */
+            fingers?: string[];
+            /**
+             * Markers
+             * @description On each tactile sensor
+             * @default 0
+             */
+            markers?: number;
+        };
+        /** Step */
+        Step: {
+            /** Done */
+            done: boolean;
+            /** @description The newest for this step */
+            job: components["schemas"]["Job"] | null;
+            action: components["schemas"]["Action"];
         };
         /** TeachReport */
         TeachReport: {
@@ -1262,11 +1648,22 @@ export interface components {
              */
             kind: "teach";
             /**
+             * Skill
+             * @default seam
+             * @enum {string}
+             */
+            skill?: "seam" | "touch";
+            /**
              * Method
              * @default default
              * @enum {string}
              */
             method?: "default" | "paper";
+            /**
+             * Arms
+             * @description For touch: the train job's if left out, or else 2
+             */
+            arms?: (1 | 2) | null;
             /**
              * Weights Job Id
              * @description A succeeded train job whose weights replace the shipped ones
@@ -1303,7 +1700,14 @@ export interface components {
              */
             kind: "train";
             /**
+             * Skill
+             * @default seam
+             * @enum {string}
+             */
+            skill?: "seam" | "touch";
+            /**
              * Algorithm
+             * @description For seam
              * @default sac
              * @enum {string}
              */
@@ -1315,10 +1719,35 @@ export interface components {
             seed?: number;
             /**
              * Budget
-             * @description 1 is what the shipped weights had
-             * @default 1
+             * @description 1 is what the shipped weights had. If left out 1, or 0.15 for a part
              */
             budget?: number;
+            /**
+             * Arms
+             * @description For touch
+             * @default 2
+             * @enum {integer}
+             */
+            arms?: 1 | 2;
+            /**
+             * Method
+             * @description For touch
+             * @default default
+             * @enum {string}
+             */
+            method?: "default" | "direct" | "supervised" | "residual" | "no-vision" | "no-touch" | "poses-only" | "no-sideways" | "no-hybrid" | "no-cloning";
+            /**
+             * Part Id
+             * @description For touch: train on from the shipped weights
+             */
+            part_id?: number | null;
+            /** Lighting Id */
+            lighting_id?: number | null;
+            /**
+             * Shape
+             * @description The nearest to the part's; its own if left out
+             */
+            shape?: ("round" | "square" | "hexagon" | "d" | "triangle") | null;
         };
         /** Trial */
         Trial: {
@@ -1366,6 +1795,11 @@ export interface components {
              * @description Counts from 1 within the job
              */
             number: number;
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
             /**
              * Purpose
              * @enum {string}
@@ -1688,6 +2122,7 @@ export interface operations {
             query?: {
                 part_id?: number | null;
                 lighting_id?: number | null;
+                skill?: "seam" | "touch";
             };
             header?: never;
             path: {
@@ -2127,7 +2562,8 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("teach" | "run" | "train") | null;
+                kind?: ("teach" | "run" | "train" | "demonstrate" | "lineup") | null;
+                skill?: ("seam" | "touch") | null;
                 state?: ("queued" | "running" | "succeeded" | "failed" | "cancelled" | "stopped" | "interrupted") | null;
                 cell_id?: string | null;
                 part_id?: number | null;
@@ -2170,7 +2606,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["TrainRequest"];
+                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["TrainRequest"];
             };
         };
         responses: {
@@ -2359,12 +2795,45 @@ export interface operations {
             };
         };
     };
+    replay_job_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_recipes: {
         parameters: {
             query?: {
                 cell_id?: string | null;
                 part_id?: number | null;
                 lighting_id?: number | null;
+                skill?: ("seam" | "touch") | null;
                 in_use?: boolean | null;
             };
             header?: never;
@@ -2492,6 +2961,7 @@ export interface operations {
                 recipe_id?: string | null;
                 part_id?: number | null;
                 lighting_id?: number | null;
+                skill?: ("seam" | "touch") | null;
                 purpose?: ("proof" | "production") | null;
                 simulated?: boolean | null;
                 success?: boolean | null;
@@ -2572,6 +3042,202 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replay_trial: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_demonstrations: {
+        parameters: {
+            query?: {
+                job_id?: string | null;
+                part_id?: number | null;
+                lighting_id?: number | null;
+                kept?: boolean | null;
+                before?: number | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DemonstrationPage"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    keep_demonstration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                demonstration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Keeping"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Demonstration"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_demonstration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                demonstration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replay_demonstration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                demonstration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.msgpack": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_touch_guide: {
+        parameters: {
+            query: {
+                part_id: number;
+                lighting_id: number;
+                cell_id?: string;
+                arms?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Guide"];
+                };
             };
             /** @description Refused */
             "4XX": {

@@ -1,6 +1,6 @@
 /** The live socket's messages, as docs/api.md describes them. */
 
-export type PictureStream = "wrist" | "overview" | "seam";
+export type PictureStream = "wrist" | "fixed" | "overview" | "seam" | "sight";
 
 interface Envelope {
   age_ms: number;
@@ -25,11 +25,33 @@ export interface Samples extends Envelope {
   force_limit_n: number;
 }
 
+/** Pairs of little-endian 16-bit integers: `rest` in tenths of a pixel, and `flow` in hundredths. */
+export interface Finger {
+  name: string;
+  rest: Uint8Array;
+  flow: Uint8Array;
+}
+
+export interface Tactile extends Envelope {
+  stream: "tactile";
+  job_id: string;
+  fingers: Finger[];
+}
+
+export interface JogPrompt extends Envelope {
+  stream: "jog";
+  job_id: string;
+  state: "jogging" | "warning" | "moving";
+  ticket: number | null;
+  seconds_left: number;
+  refusal: string | null;
+}
+
 export interface Signal extends Envelope {
   stream: "changed" | "heartbeat";
 }
 
-export type Message = Picture | Samples | Signal;
+export type Message = Picture | Samples | Tactile | JogPrompt | Signal;
 
 /** Data older than this is not shown as live. */
 export const STALE_MS = 1000;

@@ -3,7 +3,7 @@ import { Badge } from "@mantine/core";
 /** Every screen and figure says whether it is simulated or real. */
 export function SourceBadge({ simulated }: { simulated: boolean }) {
   return (
-    <Badge variant={simulated ? "outline" : "filled"} color="var(--accent)" style={{ flex: "none" }}>
+    <Badge variant={simulated ? "outline" : "filled"} color="var(--accent)" flex="none" miw="max-content">
       {simulated ? "SIMULATED" : "REAL"}
     </Badge>
   );

@@ -77,7 +77,13 @@ class Console:
         return job
 
     def watch(self, cell_id: str) -> ClientConnection:
-        url = f"{self.url.replace('http', 'ws', 1)}/api/cells/{cell_id}/live"
+        return self._connect(f"/cells/{cell_id}/live")
+
+    def jog(self, cell_id: str) -> ClientConnection:
+        return self._connect(f"/cells/{cell_id}/jog")
+
+    def _connect(self, route: str) -> ClientConnection:
+        url = f"{self.url.replace('http', 'ws', 1)}/api{route}"
         headers = {"Authorization": self.http.headers["Authorization"]}
         return connect(url, additional_headers=headers, compression=None, proxy=None, legacy=True)
 

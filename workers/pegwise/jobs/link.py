@@ -1,4 +1,4 @@
-"""The worker's socket to the server: Stop and Reset come down, status and live data go up."""
+"""The worker's socket to the server: Stop, Reset and jogs come down, status and live data go up."""
 
 import threading
 import time
@@ -7,16 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 import msgpack
+from pydantic import TypeAdapter
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from pegwise.core.protocol import CellStatus, Command
+from pegwise.core.protocol import CellStatus, Command, Jog
 from pegwise.jobs.client import ServerClient
 from pegwise.jobs.latch import HaltLatch
+from pegwise.jobs.pendant import Pendant
 
 RETRY_S = 0.2
 SILENCE_S = 5.0
 MAX_WAITING_BATCHES = 250
+_ORDER: TypeAdapter[Command | Jog] = TypeAdapter(Command | Jog)
 
 
 class Link:
@@ -26,6 +29,7 @@ class Link:
         self.connected = threading.Event()
         self.busy = threading.Event()
         """A job has the cell."""
+        self.pendant = Pendant()
         self._client, self._latch = client, latch
         self._socket: ClientConnection | None = None
         self._status_lock = threading.Lock()
@@ -88,7 +92,8 @@ class Link:
         try:
             self.send_status()
             for text in socket:
-                self._obey(Command.model_validate_json(text))
+                order = _ORDER.validate_json(text)
+                self.pendant.hear(order) if isinstance(order, Jog) else self._obey(order)
         finally:
             self.connected.clear()
             self._socket = None

@@ -1,4 +1,4 @@
-"""What teach and run jobs share: the borrowed cell, and trials that are recorded however they end."""
+"""What the jobs of a cell share: the borrowed cell, and trials that are recorded however they end."""
 
 import shutil
 from collections.abc import Iterator
@@ -10,19 +10,20 @@ from uuid import uuid4
 
 import torch
 
+from pegwise.cell.interface import Station
 from pegwise.cell.messages import SkillMessage
 from pegwise.core.errors import Halted, PegwiseError
 from pegwise.core.protocol import NewTrial, TrialFigures
 from pegwise.core.results import ADVICE, Progress, TrialResult
+from pegwise.core.scene import Scene
 from pegwise.core.settings import MIN_FREE_BYTES
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.link import Link
+from pegwise.jobs.pendant import Pendant
+from pegwise.jobs.rig import Rig, open_rig
 from pegwise.jobs.stream import Stream
 from pegwise.jobs.task import JobFailed, Task
-from pegwise.sim.cell import SimCell
-from pegwise.skills.seam.recipe import Recipe
-from pegwise.skills.seam.skill import SeamSkill
-from pegwise.skills.trial import run_trial
+from pegwise.skills.trial import Skill, run_trial
 
 SETTLE_S = 0.1
 
@@ -30,9 +31,15 @@ SETTLE_S = 0.1
 @dataclass(frozen=True)
 class Motion:
     task: Task
-    cell: SimCell
+    scene: Scene
+    rig: Rig
     stream: Stream
     latch: HaltLatch
+    pendant: Pendant
+
+    @property
+    def cell(self) -> Station:
+        return self.rig.cell
 
     def report(self, progress: Progress, *, log_stage: bool = True) -> None:
         """Also ends work that only computes, such as tuning, when the cell is halted."""
@@ -40,16 +47,18 @@ class Motion:
             raise Halted(self.latch.halt.reason)
         self.task.reporter.report(progress, log_stage=log_stage)
 
-    def start_recording(self, name: str) -> Path:
+    def start_recording(self, name: str, **more: str) -> Path:
         if shutil.disk_usage(self.task.folder).free < MIN_FREE_BYTES:
             raise JobFailed("The disk is almost full. Free some space, then start a new job.")
-        path, scene = self.task.folder / name, self.cell.scene
+        path, scene = self.task.folder / name, self.scene
         about = {
             "job_id": str(self.task.assignment.job_id),
             "part": scene.name,
             "lighting": scene.lighting.name,
+            "skill": self.task.assignment.request.skill,
+            "simulated": str(self.rig.simulated).lower(),
         }
-        self.stream.start_recording(path, about | {"simulated": "true"})
+        self.stream.start_recording(path, about | more)
         return path
 
     def end_recording(self) -> bool:
@@ -58,15 +67,15 @@ class Motion:
             self.task.reporter.log("A recording could not be written. Check the worker's disk.")
         return whole
 
-    def trial(self, skill: SeamSkill, number: int) -> TrialResult:
+    def trial(self, skill: Skill, number: int) -> TrialResult:
         path = self.start_recording("trial.mcap")
-        started_at, began_s = datetime.now(UTC), self.cell.time_s
+        started_at, began_s = datetime.now(UTC), self.rig.time_s
         result = None
         try:
             result = run_trial(self.cell, skill)
         finally:
-            figures = self._cut_short(began_s) if result is None else result
             recording = self.task.outbox.upload(path) if self.end_recording() else None
+            figures = self._cut_short(began_s) if result is None else result
             known = {"id": uuid4(), "number": number, "started_at": started_at, "recording": recording}
             self.task.hand_in("trials", NewTrial.model_validate(figures.model_dump() | known))
         outcome = "Seated" if result.failure is None else ADVICE[result.failure]
@@ -81,39 +90,28 @@ class Motion:
             success=False,
             claimed=False,
             failure="fault" if self.latch.halt is None else "stopped",  # the guard's faults are latched later
-            cycle_s=self.cell.time_s - began_s,
-            peak_force_n=verdict.peak_force_n,
-            depth_mm=verdict.depth_m * 1000,
-            start_offset_mm=(verdict.start_offset_m[0] * 1000, verdict.start_offset_m[1] * 1000),
+            cycle_s=self.rig.time_s - began_s,
+            peak_force_n=verdict.peak_force_n if verdict else self.stream.peak_force_n,
+            depth_mm=None if verdict is None else verdict.depth_m * 1000,
+            start_offset_mm=verdict and (verdict.start_offset_m[0] * 1000, verdict.start_offset_m[1] * 1000),
         )
-
-
-def assigned_recipe(task: Task) -> Recipe | None:
-    sha256 = task.assignment.recipe
-    if sha256 is None:
-        return None
-    return Recipe.from_bytes(task.client.download(sha256, task.folder / "recipe").read_bytes())
 
 
 @contextmanager
 def borrow_cell(task: Task, latch: HaltLatch, link: Link, *, realtime: bool) -> Iterator[Motion]:
-    scene = task.assignment.scene
-    assert scene is not None
-    if task.assignment.photo is not None:
-        photo = task.client.download(task.assignment.photo, task.folder / "photo")
-        scene = scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+    scene, sensors = task.fetch_scene(), task.assignment.sensors
     # A second thread would take the core that keeps the arm and the view on time. Tuning sets its own.
     torch.set_num_threads(1)
     with (
-        closing(Stream(task.assignment.job_id, link.publish)) as stream,
-        SimCell(scene, sink=stream, realtime=realtime, stop=latch.stop) as cell,
+        closing(Stream(task.assignment.job_id, link.publish, len(sensors.fingers))) as stream,
+        open_rig(scene, sensors, stream, latch.stop, realtime=realtime) as rig,
     ):
-        stream.force_limit_n = cell.limits.force_n
+        stream.force_limit_n = rig.cell.limits.force_n
         try:
-            yield Motion(task, cell, stream, latch)
+            yield Motion(task, scene, rig, stream, latch, link.pendant)
         except Halted:
             raise
         except PegwiseError:  # cancelled or refused, perhaps in mid-move
-            cell.publish(SkillMessage(cell.time_s, "idle", None))
-            cell.step([None], SETTLE_S)
+            rig.cell.publish(SkillMessage(rig.time_s, "idle", None))
+            rig.cell.step([None] * sensors.arms, SETTLE_S)
             raise

@@ -2,22 +2,33 @@
 
 from pegwise.core.jobs import RunRequest
 from pegwise.core.results import ADVICE, Progress
-from pegwise.jobs.motion import Motion, assigned_recipe
+from pegwise.jobs.motion import Motion
 from pegwise.jobs.task import JobFailed
+from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.skill import SeamSkill
+from pegwise.skills.touch.recipe import TouchRecipe
+from pegwise.skills.touch.skill import TouchSkill
+from pegwise.skills.trial import Skill
 
 NEEDS_A_PERSON = ("blocked", "overload")
 
 
+def _skill(motion: Motion, request: RunRequest) -> Skill:
+    blob = motion.task.fetch_recipe()
+    if request.skill == "seam":
+        return SeamSkill(Recipe.from_bytes(blob), speed_m_s=request.speed_mm_s / 1000)
+    recipe = TouchRecipe.from_bytes(blob)
+    recipe.require(motion.cell.sensors, "This cell")
+    return TouchSkill(recipe, motion.cell.stage)
+
+
 def run_job(motion: Motion, request: RunRequest) -> str:
-    recipe = assigned_recipe(motion.task)
-    assert recipe is not None
-    skill = SeamSkill(recipe, speed_m_s=request.speed_mm_s / 1000)
+    skill = _skill(motion, request)
     seated = 0
     for done in range(request.count):
         stage = f"Insertion {done + 1} of {request.count}"
         motion.report(Progress(stage=stage, fraction=done / request.count), log_stage=False)
-        motion.cell.load_piece(
+        motion.rig.present(
             (motion.task.assignment.seed, done), blocked=request.fault == "blocked" and done == 0
         )
         result = motion.trial(skill, done + 1)

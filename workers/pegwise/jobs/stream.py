@@ -13,6 +13,7 @@ from uuid import UUID
 
 from pegwise.cell.messages import LOSSLESS, ArmMessage, Flow, ImageMessage, Message, SkillMessage
 from pegwise.cell.recording import EncodedImage, RecordingWriter, encode_image
+from pegwise.core import arrows
 
 PERIOD_S = 0.02
 MAX_WAITING_PICTURES = 30
@@ -22,14 +23,18 @@ log = logging.getLogger(__name__)
 
 
 class Stream:
-    def __init__(self, job_id: UUID, publish: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, job_id: UUID, publish: Callable[[dict[str, Any]], None], fingers: int = 0) -> None:
         self.force_limit_n: float | None = None
-        self._job_id, self._publish = str(job_id), publish
+        self.peak_force_n = 0.0
+        """The highest that the peg's arm felt in the last recording."""
+        self._job_id, self._publish, self._fingers = str(job_id), publish, fingers
         self._waiting: deque[Message | Callable[[], None]] = deque()
         self._room = threading.Semaphore(MAX_WAITING_PICTURES)
         self._wake, self._closed = threading.Event(), threading.Event()
         self._writer: RecordingWriter | None = None
         self._samples: list[ArmMessage] = []
+        self._flows: dict[str, Flow] = {}
+        self._flows_due_s = 0.0
         self._pictured_s: dict[str, float] = {}
         self._skill = SkillMessage(0.0, "idle", None)
         self._thread = threading.Thread(target=self._work, name="stream", daemon=True)
@@ -43,9 +48,13 @@ class Stream:
         if is_image:
             self._wake.set()
 
+    def show(self, stream: str, **fields: Any) -> None:
+        """A message for the live view alone."""
+        self._publish({"stream": stream, "job_id": self._job_id, "wall_s": time.time(), **fields})
+
     def start_recording(self, path: Path, about: dict[str, str]) -> None:
         writer = RecordingWriter(path, about)
-        self._waiting.append(lambda: setattr(self, "_writer", writer))
+        self._waiting.append(lambda: self._open(writer))
 
     def end_recording(self) -> bool:
         """Wait until all that was published is in the file, and say whether the file is whole."""
@@ -71,6 +80,10 @@ class Stream:
                     log.exception("The recording failed.")
                     self._close_writer()
             self._publish_samples()
+            self._publish_flows()
+
+    def _open(self, writer: RecordingWriter) -> None:
+        self._writer, self.peak_force_n = writer, 0.0
 
     def _close_writer(self) -> bool:
         writer, self._writer = self._writer, None
@@ -99,25 +112,34 @@ class Stream:
             record = message
             if isinstance(message, SkillMessage):
                 self._skill = message
+            elif isinstance(message, Flow):
+                self._flows[message.finger] = message
             elif isinstance(message, ArmMessage) and message.arm == 0:
                 self._samples.append(message)
+                self.peak_force_n = max(self.peak_force_n, math.hypot(*message.wrench[:3].tolist()))
         if self._writer is not None:
             self._writer.write(record)
+
+    def _publish_flows(self) -> None:
+        """The newest of each finger, once all of them have a new one."""
+        now_s = time.monotonic()
+        if not self._flows or len(self._flows) < self._fingers or now_s < self._flows_due_s:
+            return
+        flows, self._flows = [flow for _, flow in sorted(self._flows.items())], {}
+        self._flows_due_s = max(self._flows_due_s + arrows.PERIOD_S, now_s)
+        fingers = [arrows.finger_arrows(f.finger, f.rest_px.tolist(), f.flow_px.tolist()) for f in flows]
+        self.show("tactile", time_s=flows[0].time_s, fingers=fingers)
 
     def _publish_samples(self) -> None:
         samples, self._samples = self._samples, []
         if samples:
             depth_mm = self._skill.depth_mm
-            self._publish(
-                {
-                    "stream": "samples",
-                    "job_id": self._job_id,
-                    "wall_s": time.time(),
-                    "time_s": [sample.time_s for sample in samples],
-                    "force_n": [sample.wrench[:3].tolist() for sample in samples],
-                    "speed_mm_s": [1000 * math.hypot(*sample.velocity[:3].tolist()) for sample in samples],
-                    "phase": self._skill.phase,
-                    "depth_mm": None if depth_mm is None else float(depth_mm),
-                    "force_limit_n": self.force_limit_n,
-                }
+            self.show(
+                "samples",
+                time_s=[sample.time_s for sample in samples],
+                force_n=[sample.wrench[:3].tolist() for sample in samples],
+                speed_mm_s=[1000 * math.hypot(*sample.velocity[:3].tolist()) for sample in samples],
+                phase=self._skill.phase,
+                depth_mm=None if depth_mm is None else float(depth_mm),
+                force_limit_n=self.force_limit_n,
             )

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from pegwise.core.errors import PegwiseError
 from pegwise.core.protocol import Assignment, NewFile
+from pegwise.core.scene import Scene
 from pegwise.jobs.client import ServerClient
 from pegwise.jobs.outbox import Outbox
 from pegwise.jobs.reporter import Reporter
@@ -24,6 +25,25 @@ class Task:
     client: ServerClient
     outbox: Outbox
     reporter: Reporter
+
+    def fetch_scene(self) -> Scene:
+        """The job's part and lighting, with the part's photo on this disk."""
+        scene = self.assignment.scene
+        assert scene is not None
+        if self.assignment.photo is None:
+            return scene
+        photo = self.client.download(self.assignment.photo, self.folder / "photo")
+        return scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+
+    def fetch_weights(self) -> Path | None:
+        """The folder of a train job's weights, or None for the shipped ones."""
+        for name, sha256 in self.assignment.weights.items():
+            self.client.download(sha256, self.folder / "weights" / name)
+        return self.folder / "weights" if self.assignment.weights else None
+
+    def fetch_recipe(self) -> bytes:
+        assert self.assignment.recipe is not None
+        return self.client.download(self.assignment.recipe, self.folder / "recipe").read_bytes()
 
     def hand_in(self, what: str, body: BaseModel) -> None:
         self.outbox.post(f"/jobs/{self.assignment.job_id}/{what}", body)

@@ -12,7 +12,7 @@ import httpx
 from pydantic import TypeAdapter
 
 from pegwise.core.errors import Cancelled, Halted, PegwiseError
-from pegwise.core.jobs import TeachRequest, TrainRequest
+from pegwise.core.jobs import DemonstrateRequest, RunRequest, TeachRequest, TrainRequest
 from pegwise.core.protocol import Assignment, EndState, JobEnd
 from pegwise.core.settings import WorkerSettings
 from pegwise.jobs.client import ServerClient, is_final
@@ -81,7 +81,7 @@ class Worker:
         """Torch and MuJoCo take seconds to import. Neither the start nor a job should wait for that."""
         self._link.connected.wait()
         try:
-            for module in ("teach", "run"):
+            for module in ("teach", "run", "demonstrate", "lineup"):
                 importlib.import_module(f"pegwise.jobs.{module}")
         except PegwiseError as error:
             log.error("%s", error)
@@ -134,11 +134,18 @@ class Worker:
         self._loading.join()
         if self._closing.is_set() or not self._link.connected.is_set():
             self._latch.engage("crash", "The server went away as a job began.")
+        from pegwise.jobs.demonstrate import demonstrate_job
+        from pegwise.jobs.lineup import lineup_job
         from pegwise.jobs.motion import borrow_cell
         from pegwise.jobs.run import run_job
         from pegwise.jobs.teach import teach_job
 
         with borrow_cell(task, self._latch, self._link, realtime=request.realtime) as motion:
-            return (
-                teach_job(motion, request) if isinstance(request, TeachRequest) else run_job(motion, request)
-            )
+            match request:
+                case TeachRequest():
+                    return teach_job(motion, request)
+                case RunRequest():
+                    return run_job(motion, request)
+                case DemonstrateRequest():
+                    return demonstrate_job(motion, request)
+            return lineup_job(motion)

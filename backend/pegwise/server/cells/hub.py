@@ -11,7 +11,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from pegwise.core.protocol import CellStatus, Command, Halt
 from pegwise.core.tables import now
-from pegwise.server.cells.feed import Feed
+from pegwise.server.cells.feed import Feed, Viewer
 
 ANSWER_TIMEOUT_S = 2.0
 HEARTBEAT_S = 1.0
@@ -25,6 +25,8 @@ class CellLink:
     """A Stop that the worker has not confirmed. It is sent again when the worker connects."""
     waiting: dict[str, asyncio.Event] = field(default_factory=dict)
     feed: Feed = field(default_factory=Feed)
+    jogger: Viewer | None = None
+    """Whoever has the jog socket."""
 
     @property
     def halt(self) -> Halt | None:
@@ -87,7 +89,7 @@ class Hub:
 
     def _dismiss(self, credential_id: int) -> None:
         for link in list(self.cells.values()):
-            for viewer in link.feed.viewers:
-                if viewer.credential_id == credential_id:
+            for viewer in (*link.feed.viewers, link.jogger):
+                if viewer is not None and viewer.credential_id == credential_id:
                     viewer.dismissed = True
                     viewer.wake.set()

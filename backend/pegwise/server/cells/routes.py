@@ -8,7 +8,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
-from pegwise.core.jobs import RowId
+from pegwise.core.jobs import RowId, SkillName
 from pegwise.core.tables import CellRow
 from pegwise.server.cells.feed import Feed, Viewer
 from pegwise.server.cells.hub import CellLink
@@ -44,12 +44,16 @@ def list_cells(server: Server) -> list[Cell]:
 
 @router.get("/cells/{cell_id}")
 def get_cell(
-    server: Server, cell_id: str, part_id: RowId | None = None, lighting_id: RowId | None = None
+    server: Server,
+    cell_id: str,
+    part_id: RowId | None = None,
+    lighting_id: RowId | None = None,
+    skill: SkillName = "seam",
 ) -> Cell:
-    """With a part and a lighting, `actions.run` also says whether they have a recipe."""
+    """With a part and a lighting, `actions.run` also says whether they have a recipe for the skill."""
     with server.database.read() as session:
         return describe_cell(
-            session, server.hub, find(session, CellRow, cell_id, "cell"), part_id, lighting_id
+            session, server.hub, find(session, CellRow, cell_id, "cell"), part_id, lighting_id, skill
         )
 
 

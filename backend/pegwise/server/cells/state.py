@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from pegwise.core.jobs import SkillName
 from pegwise.core.protocol import Halt
 from pegwise.core.tables import CellRow
 from pegwise.server.cells.hub import Hub
@@ -14,6 +15,10 @@ from pegwise.server.recipes import recipe_in_use
 
 CellState = Literal["offline", "idle", "starting", "running", "stopping", "halted"]
 OFFLINE = "The cell's worker is not connected. Wait for it, or check the server's terminal."
+UNTAUGHT = {
+    "seam": "This part has no recipe for this lighting. Teach it first.",
+    "touch": "This part has no touch recipe for this lighting. Prove one first.",
+}
 
 
 class Action(BaseModel):
@@ -22,7 +27,7 @@ class Action(BaseModel):
 
 
 class Actions(BaseModel):
-    teach: Action
+    teach: Action = Field(description="Holds for demonstrate and lineup too")
     run: Action
     stop: Action
     reset: Action
@@ -39,12 +44,17 @@ class Cell(BaseModel):
     actions: Actions
 
 
-def _unless(reason: str | None) -> Action:
+def unless(reason: str | None) -> Action:
     return Action(allowed=reason is None, reason=reason)
 
 
 def describe_cell(
-    session: Session, hub: Hub, cell: CellRow, part_id: int | None = None, lighting_id: int | None = None
+    session: Session,
+    hub: Hub,
+    cell: CellRow,
+    part_id: int | None = None,
+    lighting_id: int | None = None,
+    skill: SkillName = "seam",
 ) -> Cell:
     link = hub.cells[cell.id]
     online, halt = link.socket is not None, link.halt
@@ -64,8 +74,8 @@ def describe_cell(
     else:
         state, no_motion = "idle", None
     untaught = None
-    if part_id and lighting_id and recipe_in_use(session, cell.id, part_id, lighting_id) is None:
-        untaught = "This part has no recipe for this lighting. Teach it first."
+    if part_id and lighting_id and recipe_in_use(session, cell.id, part_id, lighting_id, skill) is None:
+        untaught = UNTAUGHT[skill]
     return Cell(
         id=cell.id,
         name=cell.name,
@@ -75,9 +85,9 @@ def describe_cell(
         halt=halt,
         job=None if job is None else show_job(job),
         actions=Actions(
-            teach=_unless(no_motion),
-            run=_unless(no_motion or untaught),
-            stop=_unless(None),
-            reset=_unless(no_reset),
+            teach=unless(no_motion),
+            run=unless(no_motion or untaught),
+            stop=unless(None),
+            reset=unless(no_reset),
         ),
     )

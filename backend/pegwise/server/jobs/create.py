@@ -7,16 +7,23 @@ from uuid import uuid4
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import JobRequest, RunRequest, TeachRequest, TrainRequest
+from pegwise.core.jobs import CellRequest, JobRequest, RunRequest, TeachRequest, TrainRequest
 from pegwise.core.settings import MIN_FREE_BYTES
 from pegwise.core.tables import CellRow, JobRow, LightingRow, PartRow, UserRow
 from pegwise.server.cells.state import describe_cell
 from pegwise.server.context import Services
+from pegwise.server.demonstrations import kept_demonstrations, unfit_for_training
 from pegwise.server.jobs.store import active_jobs
 from pegwise.server.problems import Refusal, find
 from pegwise.server.recipes import recipe_in_use
 
 MAX_WAITING_COMPUTE_JOBS = 50
+_TITLES = {
+    "teach": "Prove touch for {}",
+    "run": "Run {} by touch",
+    "demonstrate": "Demonstrate {}",
+    "lineup": "Line up the camera for {}",
+}
 
 
 def find_repeat(session: Session, request: JobRequest, user: UserRow) -> JobRow | None:
@@ -38,14 +45,13 @@ def add_job(server: Services, session: Session, request: JobRequest, user: UserR
     job = JobRow(
         id=request.id or uuid4(),
         kind=request.kind,
+        skill=request.skill,
         request=request.model_dump(mode="json", exclude={"id"}),
         seed=secrets.randbelow(2**31) if request.seed is None else request.seed,
         user_id=user.id,
     )
     if isinstance(request, TrainRequest):
-        if len(active_jobs(session, None)) >= MAX_WAITING_COMPUTE_JOBS:
-            raise Refusal(409, f"{MAX_WAITING_COMPUTE_JOBS} train jobs are waiting. Cancel one, or wait.")
-        job.title = f"Train seam with {request.algorithm.upper()}, seed {request.seed}"
+        _prepare_training(session, request, job)
     else:
         _prepare_motion(server, session, request, job)
     session.add(job)
@@ -54,22 +60,48 @@ def add_job(server: Services, session: Session, request: JobRequest, user: UserR
     return job
 
 
-def _prepare_motion(
-    server: Services, session: Session, request: TeachRequest | RunRequest, job: JobRow
-) -> None:
+def _prepare_training(session: Session, request: TrainRequest, job: JobRow) -> None:
+    if len(active_jobs(session, None)) >= MAX_WAITING_COMPUTE_JOBS:
+        raise Refusal(409, f"{MAX_WAITING_COMPUTE_JOBS} train jobs are waiting. Cancel one, or wait.")
+    if request.skill == "seam":
+        job.title = f"Train seam with {request.algorithm.upper()}, seed {request.seed}"
+    elif request.part_id is None:
+        arms = "one arm" if request.arms == 1 else "two arms"
+        job.title = f"Train touch for {arms}, method {request.method}, seed {request.seed}"
+    else:
+        part = find(session, PartRow, request.part_id, "part")
+        lighting = find(session, LightingRow, request.lighting_id, "lighting")
+        kept = kept_demonstrations(session, part.id, lighting.id)
+        if (reason := unfit_for_training(kept, request.arms)) is not None:
+            raise Refusal(409, reason)
+        job.part_id, job.lighting_id = part.id, lighting.id
+        job.demonstrations = [row.recording for row in kept]
+        job.title = f"Train touch for {part.name} under {lighting.name}"
+
+
+def _prepare_motion(server: Services, session: Session, request: CellRequest, job: JobRow) -> None:
     cell = find(session, CellRow, request.cell_id, "cell")
     part = find(session, PartRow, request.part_id, "part")
     lighting = find(session, LightingRow, request.lighting_id, "lighting")
-    if not cell.simulated and (request.fault is not None or not request.realtime):
+    if not cell.simulated and (getattr(request, "fault", None) is not None or not request.realtime):
         raise Refusal(422, "Only a simulated cell can rehearse a fault or skip real time.")
-    action = getattr(describe_cell(session, server.hub, cell, part.id, lighting.id).actions, request.kind)
-    if not action.allowed:
-        raise Refusal(409, action.reason)
+    actions = describe_cell(session, server.hub, cell, part.id, lighting.id, request.skill).actions
+    if (reason := (actions.run if request.kind == "run" else actions.teach).reason) is not None:
+        raise Refusal(409, reason)
     if isinstance(request, RunRequest):
-        job.recipe_id = recipe_in_use(session, cell.id, part.id, lighting.id)
-    elif request.weights_job_id is not None:
-        trained = select(JobRow.id).filter_by(id=request.weights_job_id, kind="train", state="succeeded")
-        if session.scalar(trained) is None:
-            raise Refusal(422, "Weights must come from a train job that succeeded.", "weights_job_id")
+        job.recipe_id = recipe_in_use(session, cell.id, part.id, lighting.id, request.skill)
+    elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
+        _check_weights(session, request)
     job.cell_id, job.part_id, job.lighting_id = cell.id, part.id, lighting.id
-    job.title = f"{request.kind.capitalize()} {part.name} under {lighting.name}"
+    title = _TITLES[request.kind] if request.skill == "touch" else f"{request.kind.capitalize()} {{}}"
+    job.title = title.format(f"{part.name} under {lighting.name}")
+
+
+def _check_weights(session: Session, request: TeachRequest) -> None:
+    wanted = {"id": request.weights_job_id, "kind": "train", "skill": request.skill, "state": "succeeded"}
+    trained = session.scalar(select(JobRow).filter_by(**wanted))
+    if trained is None:
+        reason = f"Weights must come from a train job of the {request.skill} skill that succeeded."
+        raise Refusal(422, reason, "weights_job_id")
+    if request.arms not in (None, trained.request["arms"]):
+        raise Refusal(422, f"Job {trained.number} trained for another number of arms.", "arms")

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from pegwise.core.jobs import JobKind, JobRequest, JobState, RowId
+from pegwise.core.jobs import JobKind, JobRequest, JobState, RowId, SkillName
 from pegwise.core.protocol import FileName
 from pegwise.core.tables import JobFileRow, JobLogRow, JobPointRow, JobRow
 from pegwise.server.context import Caller, Server
@@ -18,6 +18,7 @@ from pegwise.server.jobs.create import add_job, find_repeat
 from pegwise.server.jobs.schemas import Curve, Job, JobPage, LogLine, show_job
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal
+from pegwise.server.replay import Replay, replay
 
 MAX_LOG_LINES = 1000
 MAX_CURVE_POINTS = 1000
@@ -27,6 +28,7 @@ router = APIRouter(tags=["jobs"])
 
 class JobFilter(BaseModel):
     kind: JobKind | None = None
+    skill: SkillName | None = None
     state: JobState | None = None
     cell_id: str | None = None
     part_id: RowId | None = None
@@ -105,11 +107,20 @@ def get_job_curves(server: Server, job_id: UUID) -> list[Curve]:
     return curves
 
 
-@router.get("/jobs/{job_id}/files/{name}", response_class=FileResponse)
-def download_job_file(server: Server, job_id: UUID, name: FileName) -> FileResponse:
-    """A teach job's `sweep.mcap`, or a train job's weights and cards."""
+def _file(server: Server, job_id: UUID, name: str) -> str:
     with server.database.read() as session:
         row = session.get(JobFileRow, (job_id, name))
     if row is None:
         raise Refusal(404, f"Job {job_id} has no file {name}.")
-    return server.artifacts.download(row.sha256, name)
+    return row.sha256
+
+
+@router.get("/jobs/{job_id}/files/{name}", response_class=FileResponse)
+def download_job_file(server: Server, job_id: UUID, name: FileName) -> FileResponse:
+    """A teach job's `sweep.mcap`; a train job's weights, cards and sample rollouts; a line-up's pictures."""
+    return server.artifacts.download(_file(server, job_id, name), name)
+
+
+@router.get("/jobs/{job_id}/files/{name}/replay", response_class=Replay)
+def replay_job_file(server: Server, job_id: UUID, name: FileName) -> Replay:
+    return replay(server.artifacts.existing(_file(server, job_id, name)))

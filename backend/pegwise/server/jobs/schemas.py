@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from pegwise.core.jobs import JobKind, JobRequest, JobState
+from pegwise.core.jobs import JobKind, JobRequest, JobState, SkillName
 from pegwise.core.tables import JobRow
 
 
@@ -18,6 +18,7 @@ class Job(BaseModel):
     id: UUID
     number: int
     kind: JobKind
+    skill: SkillName
     title: str
     state: JobState
     cancel_requested: bool

@@ -6,9 +6,10 @@ from fastapi import APIRouter
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import JobRequest, RunRequest, TeachRequest, TrainRequest
+from pegwise.core.jobs import USUAL_ARMS, JobRequest, RunRequest, TeachRequest
 from pegwise.core.protocol import Assignment
 from pegwise.core.scene import LightingSpec, PartSpec, Scene
+from pegwise.core.sensors import Sensors
 from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow, now
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import active_jobs, end_job, find_job
@@ -53,24 +54,29 @@ def _end_if_unfit(server: Services, session: Session, job: JobRow) -> None:
 def _assign(session: Session, job: JobRow) -> Assignment:
     request = _REQUEST.validate_python(job.request)
     assignment = Assignment(job_id=job.id, attempt=job.attempt, request=request, seed=job.seed)
-    if isinstance(request, TrainRequest):
+    if job.part_id is None:
         return assignment
-    part = session.get_one(PartRow, request.part_id)
-    lighting = session.get_one(LightingRow, request.lighting_id)
-    assignment.photo = part.photo_id
+    part = session.get_one(PartRow, job.part_id)
+    lighting = session.get_one(LightingRow, job.lighting_id)
+    assignment.photo, assignment.demonstrations = part.photo_id, job.demonstrations
     assignment.scene = Scene(
         name=part.name, part=PartSpec(**part.spec), lighting=LightingSpec(name=lighting.name, **lighting.spec)
     )
+    arms = job.request.get("arms") or USUAL_ARMS
     if isinstance(request, RunRequest):
         assignment.recipe_id = job.recipe_id
     elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
+        trained = find_job(session, request.weights_job_id)
         assignment.weights = {
-            file.name: file.sha256 for file in find_job(session, request.weights_job_id).files
+            file.name: file.sha256 for file in trained.files if not file.name.endswith(".mcap")
         }
-    else:
+        arms = trained.request["arms"]
+    elif isinstance(request, TeachRequest) and request.skill == "seam":
         assignment.recipe_id = starting_point(session, request.cell_id, part.id, lighting.id, request.method)
-    if assignment.recipe_id is not None:
-        assignment.recipe = session.get_one(RecipeRow, assignment.recipe_id).sha256
+    recipe = None if assignment.recipe_id is None else session.get_one(RecipeRow, assignment.recipe_id)
+    assignment.recipe = None if recipe is None else recipe.sha256
+    if request.skill == "touch":
+        assignment.sensors = Sensors.for_touch(arms) if recipe is None else Sensors(**recipe.card["sensors"])
     return assignment
 
 

@@ -11,12 +11,20 @@ from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
 from pegwise.core.files import sha256_of
-from pegwise.core.protocol import JobEnd, JobUpdate, NewFile, NewRecipe, NewTrial, Sha256
-from pegwise.core.tables import JobFileRow, JobLogRow, JobPointRow, JobRow, RecipeRow, TrialRow, WorkerRow
+from pegwise.core.protocol import JobEnd, JobUpdate, NewDemonstration, NewFile, NewRecipe, NewTrial, Sha256
+from pegwise.core.tables import (
+    DemonstrationRow,
+    JobFileRow,
+    JobLogRow,
+    JobPointRow,
+    JobRow,
+    RecipeRow,
+    TrialRow,
+    WorkerRow,
+)
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal, find
-from pegwise.server.recipes import SKILL
 
 router = APIRouter()
 
@@ -68,6 +76,7 @@ def add_file(server: Server, worker: Worker, job_id: UUID, file: NewFile) -> Non
     with _own_job(server, worker, job_id) as (session, job):
         if job.state == "running" or session.get(JobFileRow, (job.id, file.name)) is None:
             session.merge(JobFileRow(job_id=job.id, name=file.name, sha256=file.sha256, size=size))
+    server.hub.announce_change()
 
 
 @router.post("/jobs/{job_id}/recipe", status_code=204)
@@ -82,11 +91,13 @@ def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) 
             "cell_id": job.cell_id,
             "part_id": job.part_id,
             "lighting_id": job.lighting_id,
-            "skill": SKILL,
+            "skill": job.skill,
         }
         last = session.scalar(select(func.max(RecipeRow.version)).filter_by(**place)) or 0
         status = "proving" if job.state == "running" else "unproven"
-        made = {"job_id": job.id, "method": job.request["method"], "version": last + 1, "status": status}
+        weights = job.request["weights_job_id"]  # touch is proven as it was trained
+        source = find_job(session, UUID(weights)) if weights and job.skill == "touch" else job
+        made = {"job_id": job.id, "method": source.request["method"], "version": last + 1, "status": status}
         session.add(RecipeRow(**place, **made, **recipe.model_dump()))
         job.recipe_id = recipe.id
     server.hub.announce_change()
@@ -103,6 +114,7 @@ def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> 
         session.add(
             TrialRow(
                 job_id=job.id,
+                skill=recipe.skill,
                 purpose="proof" if job.kind == "teach" else "production",
                 cell_id=recipe.cell_id,
                 simulated=recipe.cell.simulated,
@@ -114,6 +126,19 @@ def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> 
         )
         job.trials += trial.failure != "stopped"
         job.successes += trial.success
+    server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/demonstrations", status_code=204)
+def add_demonstration(server: Server, worker: Worker, job_id: UUID, shown: NewDemonstration) -> None:
+    server.artifacts.existing(shown.recording)
+    with _own_job(server, worker, job_id) as (session, job):
+        if job.kind != "demonstrate" or job.cell is None:
+            raise Refusal(409, "Only a demonstrate job makes demonstrations.")
+        if session.scalar(select(DemonstrationRow.serial).filter_by(id=shown.id)) is None:
+            place = {"cell_id": job.cell_id, "part_id": job.part_id, "lighting_id": job.lighting_id}
+            made = {"job_id": job.id, "simulated": job.cell.simulated, "by": job.request["by"]}
+            session.add(DemonstrationRow(**place, **made, **shown.model_dump()))
     server.hub.announce_change()
 
 

@@ -2,19 +2,43 @@ import { Anchor, Group, Stack } from "@mantine/core";
 import { Link, useParams } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { Loaded } from "../../ui/feedback";
-import { dateTime } from "../../ui/format";
+import { dateTime, plural } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
 import { TrialsTable } from "../results/TrialsTable";
+import { DemonstrationsTable } from "../touch/DemonstrationsTable";
 import { Curves } from "./Curves";
 import { JobLog } from "./JobLog";
-import { CancelButton, isActive, JOB_POLL_MS, jobDuration, JobLinks, JobProgress, JobState } from "./status";
+import {
+  CancelButton,
+  isActive,
+  JOB_POLL_MS,
+  jobDuration,
+  JobLinks,
+  JobProgress,
+  JobState,
+  RecordingLinks,
+} from "./status";
+
+function choices(request: Schemas["Job"]["request"]): string {
+  const seam = request.skill === "seam";
+  switch (request.kind) {
+    case "train":
+      return `budget ${request.budget}${seam ? "" : `, ${plural(request.arms!, "arm")}, method ${request.method}`}`;
+    case "teach":
+      return seam ? `method ${request.method}` : `${request.weights_job_id ? "trained" : "shipped"} weights`;
+    case "run":
+      return seam ? `${request.count} at ${request.speed_mm_s} mm/s` : plural(request.count!, "insertion");
+    case "demonstrate":
+      return `${request.count} by ${request.by === "person" ? "a person" : "the policy"}`;
+    case "lineup":
+      return plural(request.arms!, "arm");
+  }
+}
 
 function settings({ request, seed }: Schemas["Job"]): string {
-  if (request.kind === "train") return `seed ${seed}, budget ${request.budget}`;
-  const own =
-    request.kind === "run" ? `${request.count} at ${request.speed_mm_s} mm/s` : `method ${request.method}`;
-  return `${own}, ${request.realtime ? "real time" : "as fast as possible"}, seed ${seed}`;
+  const pace = request.kind === "train" ? "" : request.realtime ? ", real time" : ", as fast as possible";
+  return `${choices(request)}${pace}, seed ${seed}`;
 }
 
 function JobDetail({ job }: { job: Schemas["Job"] }) {
@@ -45,6 +69,7 @@ function JobDetail({ job }: { job: Schemas["Job"] }) {
               </Anchor>
             )}
             <JobLinks job={job} />
+            <RecordingLinks job={job} />
             {job.files.map(({ name }) => (
               <Anchor key={name} href={`/api/jobs/${job.id}/files/${name}`} download size="sm">
                 {name}
@@ -55,6 +80,7 @@ function JobDetail({ job }: { job: Schemas["Job"] }) {
       </Panel>
       <Curves job={job} />
       <JobLog job={job} />
+      {job.kind === "demonstrate" && <DemonstrationsTable filter={{ job_id: job.id }} />}
       {job.trials > 0 && <TrialsTable title="Trials" filter={{ job_id: job.id }} />}
     </Page>
   );

@@ -2,7 +2,7 @@
 
 import { Anchor, Group, Progress, Stack, Text, type ButtonProps } from "@mantine/core";
 import { Link } from "react-router";
-import { resultUrl } from "../../api/catalog";
+import { guideUrl, resultUrl } from "../../api/catalog";
 import { api, refresh, type Schemas } from "../../api/client";
 import { StateBadge, type Tone } from "../../ui/badges";
 import { ActionButton } from "../../ui/controls";
@@ -25,6 +25,9 @@ const TONES: Record<Job["state"], Tone> = {
 };
 
 export const isActive = (job: Job) => job.state === "queued" || job.state === "running";
+
+export const isJogged = (job: Job) =>
+  isActive(job) && job.request.kind === "demonstrate" && job.request.by === "person";
 
 export function jobDuration({ started_at, ended_at }: Job): string | null {
   return started_at && ended_at && duration((Date.parse(ended_at) - Date.parse(started_at)) / 1000);
@@ -56,11 +59,17 @@ export function JobProgress({ job }: { job: Job }) {
 
 /** Links to what the job made. */
 export function JobLinks({ job }: { job: Job }) {
+  const { part_id, lighting_id } = job;
   return (
     <>
+      {job.skill === "touch" && job.kind !== "run" && part_id && lighting_id && (
+        <Anchor component={Link} to={guideUrl({ part_id, lighting_id })} size="sm">
+          {isJogged(job) ? "Jog controls" : "Touch steps"}
+        </Anchor>
+      )}
       {job.kind === "teach" && job.recipe_id && (
         <Anchor component={Link} to={`/recipes/${job.recipe_id}`} size="sm">
-          Teach report
+          {job.skill === "seam" ? "Teach report" : "Recipe"}
         </Anchor>
       )}
       {job.request.kind === "run" && job.trials > 0 && (
@@ -70,6 +79,17 @@ export function JobLinks({ job }: { job: Job }) {
       )}
     </>
   );
+}
+
+/** A train job's sample rollouts, or Teach's sweep. */
+export function RecordingLinks({ job }: { job: Job }) {
+  return job.files
+    .filter(({ name }) => name.endsWith(".mcap"))
+    .map(({ name }) => (
+      <Anchor key={name} component={Link} to={`/jobs/${job.id}/files/${name}`} size="sm">
+        Replay {name.replace(".mcap", "").replace("-", ": ")}
+      </Anchor>
+    ));
 }
 
 export function CancelButton({ job, ...props }: { job: Job } & ButtonProps) {

@@ -5,11 +5,9 @@ import { useCatalog } from "../../api/catalog";
 import { api } from "../../api/client";
 import { useCell } from "../../live/CellContext";
 import { Empty, Loaded } from "../../ui/feedback";
-import { ForcePlot } from "./ForcePlot";
 import { JobPanel } from "./JobPanel";
+import { LiveView } from "./LiveView";
 import classes from "./operate.module.css";
-import { PictureView } from "./PictureView";
-import { Readouts } from "./Readouts";
 import { RunPanel } from "./RunPanel";
 
 function FirstPart() {
@@ -25,7 +23,12 @@ export function OperatePage() {
   useDocumentTitle("Operate · Pegwise");
   const { cell } = useCell();
   const catalog = useCatalog();
-  const latest = api.useQuery("get", "/api/jobs", { params: { query: { cell_id: cell.id, limit: 1 } } });
+  const latest = api.useQuery(
+    "get",
+    "/api/jobs",
+    { params: { query: { cell_id: cell.id, limit: 1 } } },
+    { gcTime: 0 },
+  ); // an old answer would preselect the wrong part
   const job = cell.job ?? latest.data?.items[0];
 
   return (
@@ -36,15 +39,7 @@ export function OperatePage() {
         ) : (
           <div className={classes.page}>
             <VisuallyHidden component="h1">Operate</VisuallyHidden>
-            <div className={classes.live}>
-              <div className={classes.pictures}>
-                <PictureView stream="wrist" label="Wrist camera" absent="Pictures come while a job runs" />
-                <PictureView stream="overview" label="Overview" absent="No picture yet" />
-                <PictureView stream="seam" label="Seam image" absent="Shown during insertions" />
-              </div>
-              <Readouts />
-              <ForcePlot />
-            </div>
+            <LiveView skill={job?.skill ?? "seam"} />
             <Stack gap={12} miw={0}>
               {job && <JobPanel job={job} />}
               <RunPanel catalog={known} job={job} />

@@ -1,28 +1,31 @@
 import { useEffect, useRef } from "react";
+import { drawArrows } from "../../live/arrows";
 import { useLiveLink } from "../../live/CellContext";
 import { nextPaint } from "../../live/LiveLink";
-import { ageMs, STALE_MS, type Picture, type PictureStream } from "../../live/messages";
+import { ageMs, STALE_MS, type Picture, type PictureStream, type Tactile } from "../../live/messages";
+import { decodePicture, paint, PICTURE_NAMES } from "../../live/pictures";
 import { usePolled } from "../../live/usePolled";
 import { duration } from "../../ui/format";
 import classes from "./operate.module.css";
 
 interface Props {
-  stream: PictureStream;
-  label: string;
+  stream: PictureStream | "tactile";
   absent: string;
 }
 
-export function PictureView({ stream, label, absent }: Props) {
+/** A camera, or the tactile fingers. Give it a `key` where its stream can change. */
+export function PictureView({ stream, absent }: Props) {
   const link = useLiveLink();
   const canvas = useRef<HTMLCanvasElement>(null);
-  const drawn = useRef<Picture | null>(null);
+  const drawn = useRef<Picture | Tactile | null>(null);
+  const label = stream === "tactile" ? "Tactile flow" : PICTURE_NAMES[stream];
 
   useEffect(() => {
-    const context = canvas.current!.getContext("bitmaprenderer")!;
-    return link.watch<Picture>(stream, async (picture) => {
-      const file = picture && new Blob([picture.data], { type: `image/${picture.format}` });
-      context.transferFromImageBitmap(file && (await createImageBitmap(file)));
-      drawn.current = picture;
+    const target = canvas.current!;
+    return link.watch<Picture | Tactile>(stream, async (message) => {
+      if (stream === "tactile") drawArrows(target, (message as Tactile | null)?.fingers ?? []);
+      else paint(target, message && (await decodePicture(message as Picture)));
+      drawn.current = message;
       await nextPaint();
     });
   }, [link, stream]);

@@ -1,15 +1,15 @@
-import { Anchor, Group, Select, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
-import type { Catalog, Place } from "../../api/catalog";
+import { guideUrl, type Catalog, type Place, type Skill } from "../../api/catalog";
 import { api, fieldErrors, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useCell, useRefusal } from "../../live/CellContext";
 import { ActionButton, NumberField } from "../../ui/controls";
 import { Problem } from "../../ui/feedback";
 import { Panel } from "../../ui/layout";
-import { DEFAULT_TEACH, PaceControl, TeachOptions } from "./TeachOptions";
+import { DEFAULT_TEACH, PaceControl, SkillControl, TeachOptions } from "./TeachOptions";
 
 interface Named {
   id: number;
@@ -25,10 +25,11 @@ function usePlace({ parts, lightings }: Catalog, job?: Schemas["Job"]) {
   const place = {
     part_id: pick(parts, "part", first?.part_id),
     lighting_id: pick(lightings, "lighting", first?.lighting_id),
+    skill: ((search.get("skill") ?? first?.skill) === "touch" ? "touch" : "seam") as Skill,
   };
-  const setPlace = (next: Place) =>
+  const setPlace = (next: Place & { skill: Skill }) =>
     setSearch(
-      { part: `${next.part_id}`, lighting: `${next.lighting_id}` },
+      { part: `${next.part_id}`, lighting: `${next.lighting_id}`, skill: next.skill },
       { replace: true, preventScrollReset: true },
     );
   return [place, setPlace] as const;
@@ -67,6 +68,7 @@ export function RunPanel({ catalog, job }: { catalog: Catalog; job?: Schemas["Jo
   const noTeach = useRefusal(cell.actions.teach);
   const noRun = useRefusal(cell.actions.run) ?? asked.data?.actions.run.reason;
   const request = { ...place, cell_id: cell.id, realtime };
+  const seam = place.skill === "seam";
   const errors = fieldErrors(start.error);
   const starting = start.isPending && start.variables.kind;
 
@@ -85,6 +87,7 @@ export function RunPanel({ catalog, job }: { catalog: Catalog; job?: Schemas["Jo
           id={place.lighting_id}
           onChange={(lighting_id) => setPlace({ ...place, lighting_id })}
         />
+        <SkillControl value={place.skill} onChange={(skill) => setPlace({ ...place, skill })} />
         <Group grow align="flex-start" gap="xs">
           <NumberField
             label="Insertions"
@@ -93,32 +96,48 @@ export function RunPanel({ catalog, job }: { catalog: Catalog; job?: Schemas["Jo
             onChange={setCount}
             error={errors.count}
           />
-          <NumberField
-            label="Speed"
-            unit="mm/s"
-            value={speed}
-            onChange={setSpeed}
-            error={errors.speed_mm_s}
-          />
+          {seam && (
+            <NumberField
+              label="Speed"
+              unit="mm/s"
+              value={speed}
+              onChange={setSpeed}
+              error={errors.speed_mm_s}
+            />
+          )}
         </Group>
         {cell.simulated && <PaceControl value={realtime} onChange={setRealtime} />}
         <Group grow gap="xs" mt={6}>
-          <ActionButton
-            h={42}
-            px={0}
-            variant={recipe ? "default" : "filled"}
-            refusal={noTeach}
-            loading={starting === "teach"}
-            onClick={() => start.mutate({ kind: "teach", ...request, ...teaching })}
-          >
-            {recipe ? "Teach again" : "Teach"}
-          </ActionButton>
+          {seam ? (
+            <ActionButton
+              h={42}
+              px={0}
+              variant={recipe ? "default" : "filled"}
+              refusal={noTeach}
+              loading={starting === "teach"}
+              onClick={() => start.mutate({ kind: "teach", ...request, ...teaching })}
+            >
+              {recipe ? "Teach again" : "Teach"}
+            </ActionButton>
+          ) : (
+            <Button
+              component={Link}
+              to={guideUrl(place)}
+              h={42}
+              px={0}
+              variant={recipe ? "default" : "filled"}
+            >
+              Teach touch…
+            </Button>
+          )}
           <ActionButton
             h={42}
             leftSection={<IconPlayerPlayFilled size={14} />}
             refusal={noRun}
             loading={starting === "run"}
-            onClick={() => start.mutate({ kind: "run", ...request, count, speed_mm_s: speed })}
+            onClick={() =>
+              start.mutate({ kind: "run", ...request, count, speed_mm_s: seam ? speed : undefined })
+            }
           >
             Run
           </ActionButton>
@@ -136,7 +155,7 @@ export function RunPanel({ catalog, job }: { catalog: Catalog; job?: Schemas["Jo
             ))}
         </Text>
         <Problem error={!errors.count && !errors.speed_mm_s && start.error} />
-        <TeachOptions value={teaching} onChange={setTeaching} />
+        {seam && <TeachOptions value={teaching} onChange={setTeaching} />}
       </Stack>
     </Panel>
   );

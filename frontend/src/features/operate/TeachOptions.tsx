@@ -1,4 +1,5 @@
 import { Input, SegmentedControl, Select, Stack } from "@mantine/core";
+import type { Skill } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { Fold } from "../../ui/controls";
 
@@ -28,9 +29,43 @@ export function PaceControl({ value, onChange }: Props<boolean>) {
   );
 }
 
+export function SkillControl({ value, onChange }: Props<Skill>) {
+  return (
+    <Input.Wrapper label="Skill">
+      <SegmentedControl
+        fullWidth
+        aria-label="Skill"
+        value={value}
+        onChange={(skill) => onChange(skill as Skill)}
+        data={[
+          { value: "seam", label: "Seam" },
+          { value: "touch", label: "Touch" },
+        ]}
+      />
+    </Input.Wrapper>
+  );
+}
+
+export function ArmsControl({ value, onChange }: Props<1 | 2>) {
+  return (
+    <Input.Wrapper label="Arms">
+      <SegmentedControl
+        fullWidth
+        aria-label="Arms"
+        value={`${value}`}
+        onChange={(arms) => onChange(arms === "1" ? 1 : 2)}
+        data={[
+          { value: "2", label: "Two arms" },
+          { value: "1", label: "One and a fixture" },
+        ]}
+      />
+    </Input.Wrapper>
+  );
+}
+
 export function TeachOptions({ value, onChange }: Props<TeachChoices>) {
   const trained = api.useQuery("get", "/api/jobs", {
-    params: { query: { kind: "train", state: "succeeded" } },
+    params: { query: { kind: "train", skill: "seam", state: "succeeded" } },
   });
   const weights = (trained.data?.items ?? []).map((job) => ({
     value: job.id,

@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { useNavigate, useParams } from "react-router";
-import { operateUrl } from "../../api/catalog";
+import { guideUrl, operateUrl, type Skill } from "../../api/catalog";
 import { api, fieldErrors, http, queries, refresh, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useCell, useRefusal } from "../../live/CellContext";
@@ -66,10 +66,11 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
   const photoId = usesPhoto ? form.values.photo_id : null;
   const lightingId = chosenId ?? lightings.data?.[0]?.id;
   const submit = useMutation({
-    async mutationFn(teach: boolean) {
+    async mutationFn(skill: Skill | null) {
       const partId = await savePart({ name, spec, photo_id: photoId });
-      if (!teach) return refresh().then(() => `/parts/${partId}`);
+      if (!skill) return refresh().then(() => `/parts/${partId}`);
       const place = { part_id: partId, lighting_id: lightingId! };
+      if (skill === "touch") return guideUrl(place);
       await start.mutateAsync({ kind: "teach", cell_id: cell.id, realtime, ...place, ...teaching });
       return operateUrl(place);
     },
@@ -80,7 +81,8 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
   const uploading = useIsMutating({ mutationKey: UPLOAD }) > 0;
   const noPhoto = usesPhoto && !photoId ? "Choose a photo of the surface, or use a colour." : null;
   const noSave = uploading ? "The photo is still being read." : noPhoto;
-  const noTeach = useRefusal(cell.actions.teach) ?? noSave ?? (lightingId ? null : "Add a lighting first.");
+  const noLighting = lightingId ? null : "Add a lighting first.";
+  const noTeach = useRefusal(cell.actions.teach) ?? noSave ?? noLighting;
   const marked = isFormFault(form.errors);
 
   return (
@@ -145,7 +147,7 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
             size="md"
             refusal={noTeach}
             loading={submit.isPending}
-            onClick={() => submit.mutate(true)}
+            onClick={() => submit.mutate("seam")}
           >
             Teach
           </ActionButton>
@@ -155,10 +157,18 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
             </Text>
           )}
           <ActionButton
+            variant="default"
+            refusal={noSave ?? noLighting}
+            disabled={submit.isPending}
+            onClick={() => submit.mutate("touch")}
+          >
+            Use the touch skill…
+          </ActionButton>
+          <ActionButton
             variant="subtle"
             refusal={noSave}
             disabled={submit.isPending}
-            onClick={() => submit.mutate(false)}
+            onClick={() => submit.mutate(null)}
           >
             Save without teaching
           </ActionButton>

@@ -1,6 +1,6 @@
 import { Anchor, Button, Group, Stack, Table, Text } from "@mantine/core";
 import { Link, useNavigate, useParams } from "react-router";
-import { operateUrl, resultUrl } from "../../api/catalog";
+import { guideUrl, operateUrl, resultUrl } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
 import { ActionButton, DeleteButton } from "../../ui/controls";
@@ -22,7 +22,7 @@ function ByLighting({ part_id }: { part_id: number }) {
   const row = (lighting: Schemas["Lighting"]) => {
     const place = { part_id, lighting_id: lighting.id };
     const own = recipes.data!.filter((recipe) => recipe.lighting_id === lighting.id);
-    const result = results.data?.entries.find((entry) => entry.lighting_id === lighting.id);
+    const ran = results.data?.entries.filter((entry) => entry.lighting_id === lighting.id);
     return (
       <Table.Tr key={lighting.id}>
         <Table.Td fw={560} py={6} miw={190}>
@@ -39,11 +39,11 @@ function ByLighting({ part_id }: { part_id: number }) {
               </Text>
             )}
             {own
-              .toSorted((a, b) => b.version - a.version)
+              .toSorted((a, b) => a.skill.localeCompare(b.skill) || b.version - a.version)
               .map((recipe) => (
                 <Group key={recipe.id} gap="xs" wrap="nowrap">
                   <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
-                    Recipe {recipe.version}
+                    {recipe.skill === "seam" ? "Recipe" : "Touch recipe"} {recipe.version}
                   </Anchor>
                   <RecipeStatus recipe={recipe} />
                 </Group>
@@ -51,15 +51,23 @@ function ByLighting({ part_id }: { part_id: number }) {
           </Stack>
         </Table.Td>
         <Table.Td className="numeric">
-          {result && (
-            <Anchor component={Link} to={resultUrl(place)} inherit>
-              {result.successes} of {result.trials} seated
+          {ran?.map((result) => (
+            <Anchor key={result.skill} component={Link} to={resultUrl(result)} inherit display="block">
+              {result.successes} of {result.trials} seated by {result.skill}
             </Anchor>
-          )}
+          ))}
         </Table.Td>
         <Table.Td className="numeric">
-          <Button component={Link} to={operateUrl(place)} variant="default" size="compact-sm">
-            {own.some((recipe) => recipe.in_use) ? "Run…" : "Teach…"}
+          <Button
+            component={Link}
+            to={operateUrl({ ...place, skill: "seam" })}
+            variant="default"
+            size="compact-sm"
+          >
+            {own.some((recipe) => recipe.in_use && recipe.skill === "seam") ? "Run…" : "Teach…"}
+          </Button>
+          <Button component={Link} to={guideUrl(place)} variant="default" size="compact-sm" ml="xs">
+            Touch…
           </Button>
         </Table.Td>
       </Table.Tr>

@@ -61,7 +61,7 @@ function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
       <SourceBadge simulated={recipe.simulated} />
       <RecipeStatus recipe={recipe} />
       <span>
-        Method {recipe.method} · taught {dateTime(recipe.created_at)} ·{" "}
+        Skill {recipe.skill} · method {recipe.method} · taught {dateTime(recipe.created_at)} ·{" "}
         <Anchor component={Link} to={`/jobs/${recipe.job_id}`} inherit>
           Log and curves
         </Anchor>
@@ -85,7 +85,7 @@ function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
       about={about}
       actions={actions}
     >
-      <Report report={recipe.report} />
+      {recipe.report && <Report report={recipe.report} />}
       <TrialsTable title="Proof insertions" filter={{ recipe_id: recipe.id, purpose: "proof" }} />
     </Page>
   );

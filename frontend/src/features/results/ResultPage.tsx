@@ -1,6 +1,6 @@
 import { Button, Table } from "@mantine/core";
 import { Link, useParams } from "react-router";
-import { operateUrl, placeName, useCatalog } from "../../api/catalog";
+import { operateUrl, placeName, useCatalog, type Skill } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
 import { Loaded } from "../../ui/feedback";
@@ -54,14 +54,16 @@ function Summary({ result, simulated }: { result: Schemas["Result"]; simulated: 
 }
 
 export function ResultPage() {
-  const { partId, lightingId } = useParams();
-  const place = { part_id: Number(partId), lighting_id: Number(lightingId) };
+  const { partId, lightingId, skill } = useParams();
+  const place = { part_id: Number(partId), lighting_id: Number(lightingId), skill: skill as Skill };
   const { simulated } = useCell().cell;
   const catalog = useCatalog();
   const results = api.useQuery("get", "/api/results", {
     params: { query: { simulated, part_id: place.part_id } },
   });
-  const result = results.data?.entries.find((entry) => entry.lighting_id === place.lighting_id);
+  const result = results.data?.entries.find(
+    (entry) => entry.lighting_id === place.lighting_id && entry.skill === skill,
+  );
   const operate = (
     <Button component={Link} to={operateUrl(place)} variant="default">
       Open in Operate
@@ -70,7 +72,12 @@ export function ResultPage() {
   return (
     <Loaded query={catalog}>
       {(known) => (
-        <Page title={placeName(known, place)} back={{ to: "/results", label: "Results" }} actions={operate}>
+        <Page
+          title={placeName(known, place)}
+          about={`The ${skill} skill`}
+          back={{ to: "/results", label: "Results" }}
+          actions={operate}
+        >
           <Loaded query={results}>{() => result && <Summary result={result} simulated={simulated} />}</Loaded>
           <TrialsTable title="Trials" filter={{ ...place, simulated, purpose: "production" }} />
         </Page>

@@ -1,11 +1,11 @@
-import { Table } from "@mantine/core";
+import { Table, Text } from "@mantine/core";
 import { IconTable } from "@tabler/icons-react";
 import { Link } from "react-router";
-import { operateUrl, resultUrl, useCatalog, type Catalog } from "../../api/catalog";
+import { operateUrl, resultUrl, SKILLS, useCatalog, type Catalog } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
 import { Empty, Loaded } from "../../ui/feedback";
-import { percent, quantity } from "../../ui/format";
+import { percent, quantity, words } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
 import classes from "./results.module.css";
@@ -38,9 +38,11 @@ function Entry({ result }: { result: Result }) {
 
 function Matrix({ catalog, entries }: { catalog: Catalog; entries: Result[] }) {
   const byPlace = new Map(entries.map((entry) => [resultUrl(entry), entry]));
-  const ranParts = new Set(entries.map((entry) => entry.part_id));
+  const ran = new Set(entries.map((entry) => `${entry.part_id} ${entry.skill}`));
   const ranLightings = new Set(entries.map((entry) => entry.lighting_id));
-  const parts = catalog.parts.filter(({ id }) => ranParts.has(id));
+  const rows = catalog.parts.flatMap((part) =>
+    SKILLS.filter((skill) => ran.has(`${part.id} ${skill}`)).map((skill) => ({ part, skill })),
+  );
   const lightings = catalog.lightings.filter(({ id }) => ranLightings.has(id));
   return (
     <Table className={classes.matrix} withColumnBorders>
@@ -54,13 +56,16 @@ function Matrix({ catalog, entries }: { catalog: Catalog; entries: Result[] }) {
         </Table.Tr>
       </Table.Thead>
       <Table.Tbody>
-        {parts.map((part) => (
-          <Table.Tr key={part.id}>
+        {rows.map(({ part, skill }) => (
+          <Table.Tr key={`${part.id} ${skill}`}>
             <Table.Th scope="row">
               <Link to={`/parts/${part.id}`}>{part.name}</Link>
+              <Text size="xs" c="dimmed">
+                {words(skill)} skill
+              </Text>
             </Table.Th>
             {lightings.map((lighting) => {
-              const place = { part_id: part.id, lighting_id: lighting.id };
+              const place = { part_id: part.id, lighting_id: lighting.id, skill };
               const result = byPlace.get(resultUrl(place));
               return (
                 <Table.Td key={lighting.id} p={0}>

@@ -36,9 +36,14 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
       </Table.Td>
       <Table.Td className="numeric">
         {trial.has_recording ? (
-          <Anchor href={`/api/trials/${trial.id}/recording`} download inherit>
-            <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
-          </Anchor>
+          <>
+            <Anchor component={Link} to={`/trials/${trial.id}`} inherit mr="md">
+              Replay
+            </Anchor>
+            <Anchor href={`/api/trials/${trial.id}/recording`} download inherit>
+              <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
+            </Anchor>
+          </>
         ) : (
           NONE
         )}

@@ -96,6 +96,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("skill", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("title", sa.String(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
@@ -105,6 +106,7 @@ def upgrade() -> None:
         sa.Column("part_id", sa.Integer(), nullable=True),
         sa.Column("lighting_id", sa.Integer(), nullable=True),
         sa.Column("recipe_id", sa.Uuid(), nullable=True),
+        sa.Column("demonstrations", sa.JSON(), nullable=False),
         sa.Column("worker_name", sa.String(), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("cancel_requested", sa.Boolean(), nullable=False),
@@ -176,7 +178,7 @@ def upgrade() -> None:
         sa.Column("parent_id", sa.Uuid(), nullable=True),
         sa.Column("sha256", sa.String(), nullable=False),
         sa.Column("card", sa.JSON(), nullable=False),
-        sa.Column("report", sa.JSON(), nullable=False),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["cell_id"], ["cells.id"], name=op.f("fk_recipes_cell_id")),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_recipes_job_id")),
@@ -211,6 +213,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("job_id", sa.Uuid(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("skill", sa.String(), nullable=False),
         sa.Column("purpose", sa.String(), nullable=False),
         sa.Column("cell_id", sa.String(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
@@ -246,6 +249,7 @@ def upgrade() -> None:
             "purpose",
             "part_id",
             "lighting_id",
+            "skill",
             "success",
             "failure",
             "claimed",
@@ -253,6 +257,36 @@ def upgrade() -> None:
             "peak_force_n",
         ],
     )
+
+    op.create_table(
+        "demonstrations",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("cell_id", sa.String(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("part_id", sa.Integer(), nullable=False),
+        sa.Column("lighting_id", sa.Integer(), nullable=False),
+        sa.Column("by", sa.String(), nullable=False),
+        sa.Column("sensors", sa.JSON(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("duration_s", sa.Double(), nullable=False),
+        sa.Column("sideways_mm", sa.Double(), nullable=True),
+        sa.Column("recording", sa.String(), nullable=False),
+        sa.Column("kept", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["cell_id"], ["cells.id"], name=op.f("fk_demonstrations_cell_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_demonstrations_job_id")),
+        sa.ForeignKeyConstraint(
+            ["lighting_id"], ["lightings.id"], name=op.f("fk_demonstrations_lighting_id")
+        ),
+        sa.ForeignKeyConstraint(["part_id"], ["parts.id"], name=op.f("fk_demonstrations_part_id")),
+        sa.PrimaryKeyConstraint("serial", name=op.f("pk_demonstrations")),
+        sa.UniqueConstraint("id", name=op.f("uq_demonstrations_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_demonstrations_job_id", "demonstrations", ["job_id"])
+    op.create_index("ix_demonstrations_place", "demonstrations", ["part_id", "lighting_id", "serial"])
 
     op.bulk_insert(users, [{"name": "Owner", "role": "admin"}])
     op.bulk_insert(cells, [{"id": "sim", "name": "Simulated cell", "simulated": True}])
