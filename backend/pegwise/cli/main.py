@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pegwise.cli import bench, live, part, serve, train
+from pegwise.cli import bench, bench_ur, live, part, serve, tactile, train, virtual
 from pegwise.core.errors import PegwiseError
 
 app = typer.Typer(
@@ -17,6 +17,9 @@ app = typer.Typer(
 for command in (serve.serve, serve.link, serve.token):
     app.command()(command)
 bench.app.command()(live.live)
+bench.app.command()(bench_ur.ur)
+app.command()(virtual.virtual_ur)
+app.add_typer(tactile.app, name="tactile")
 app.add_typer(train.app, name="train")
 app.add_typer(part.app, name="part")
 app.add_typer(bench.app, name="bench")

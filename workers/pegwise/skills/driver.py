@@ -62,6 +62,7 @@ class Driver:
 
     def __init__(self, cell: Cell, phase: Phase, on_step: Callable[[], None] = lambda: None) -> None:
         self.cell, self._phase, self._on_step = cell, phase, on_step
+        self.speed_m_s = min(TEACH_SPEED_M_S, cell.limits.speed_m_s)
         self.poses = PoseLog()
         self.observation = cell.step([None])
         self.rotation = self.sample.pose[3:]
@@ -113,7 +114,7 @@ class Driver:
 
     def pull_out(self, height_m: float) -> None:
         """Up to a height, giving way to the hole's walls."""
-        deadline_s = self.observation.time_s + 3 + 4 * abs(height_m - self.position[2]) / TEACH_SPEED_M_S
+        deadline_s = self.observation.time_s + 3 + 4 * abs(height_m - self.position[2]) / self.speed_m_s
         while self.position[2] < height_m - 0.0005:
             if self.observation.time_s > deadline_s:
                 raise TeachRefused("The peg is stuck in the hole. Free it by hand, then try again.")

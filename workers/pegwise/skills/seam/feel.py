@@ -14,7 +14,7 @@ _FEEL_N = 4.0
 _EASE_M = 0.00015
 _WIDEST_CLEARANCE_M = 0.0045
 _SEAT_TRAVEL_M = 0.002
-_DEEPEST_M = 0.045
+DEEPEST_M = 0.045
 _NOT_SEATED = "The peg is not seated: {}. Push it to the bottom of the hole by hand, then teach again."
 
 
@@ -98,9 +98,9 @@ def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
     _settle(driver, beside)
     pressed_n, began_s = -driver.force[0], driver.observation.time_s
     while -driver.force[0] > 0.3 * pressed_n:
-        if driver.position[2] - centre_m[2] > _DEEPEST_M:
+        if driver.position[2] - centre_m[2] > DEEPEST_M:
             raise TeachRefused(
-                f"The hole is deeper than {1000 * _DEEPEST_M:.0f} mm, which Teach cannot handle."
+                f"The hole is deeper than {1000 * DEEPEST_M:.0f} mm, which Teach cannot handle."
             )
         if driver.force[2] < -12 or driver.observation.time_s > began_s + 10:
             raise TeachRefused("The peg is stuck in the hole. Free it by hand, then try again.")

@@ -23,6 +23,7 @@ _ENTERED_M = 0.0002
 _SEAT_TOLERANCE_M = 0.0004
 _OVERTRAVEL_M = 0.002
 _STALL_S, _BLOCKED_S = 0.3, 2.0
+_LONGEST_STEP_S = 0.1
 
 
 class Aim(NamedTuple):
@@ -41,7 +42,7 @@ class Insertion:
         """The taught height, until this piece's own is felt."""
         self._give = 1 / np.array([fit.sideways_n_m, fit.sideways_n_m, fit.axial_n_m])
         self._rotation = np.array(fit.rotation)
-        self._deepest_m = self._progress_s = self._stalled_s = 0.0
+        self._deepest_m = self._progress_s = self._stalled_s = self._observed_s = 0.0
         self._snags = 0
         self.tool_m = self.tip_m = self.force_n = np.zeros(3)
 
@@ -61,6 +62,9 @@ class Insertion:
     def observe(self, observation: Observation) -> None:
         sample, now_s = observation.arm, observation.time_s
         self.tool_m, self.tip_m, self.force_n = sample.pose[:3], self.tip(sample), sample.wrench[:3]
+        # A real cell's step lasts longer while a late sensor holds the arm, which is no stall of the peg.
+        self._progress_s += max(0.0, now_s - self._observed_s - _LONGEST_STEP_S)
+        self._observed_s = now_s
         pressed = self.force_n[2] > TOUCH_N
         if self.steered:
             walled = np.hypot(*self.force_n[:2]) > 3 + 0.5 * max(self.force_n[2], 0)  # more than friction

@@ -37,7 +37,7 @@ def check_tip(driver: Driver, mouth_m: Floats) -> Tip:
     return find_tip(picture)
 
 
-def _spirals(sweep: Sweep) -> Iterator[Floats]:
+def _spirals(sweep: Sweep, speed_m_s: float) -> Iterator[Floats]:
     """Offsets from the mouth in metres, one a decision.
 
     Levels run out and in by turns, in opposite senses: on one steady circle, a camera's latency could not
@@ -51,17 +51,17 @@ def _spirals(sweep: Sweep) -> Iterator[Floats]:
         angles = angle + 2 * np.pi * sweep.turns * share * (1 if outward else -1)
         angle = angles[-1] + (0 if outward else 2.4)
         path = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), 0 * share + height_mm]) / 1000
-        quickest_s = np.linalg.norm(np.diff(path, axis=0), axis=1) / (0.9 * TEACH_SPEED_M_S)
+        quickest_s = np.linalg.norm(np.diff(path, axis=0), axis=1) / (0.9 * speed_m_s)
         times = np.cumsum([0, *np.maximum(quickest_s, sweep.level_s / len(quickest_s))])
         yield from path[np.searchsorted(times, np.arange(0, times[-1] - DECISION_S / 2, DECISION_S))]
 
 
-def sweep_s(sweep: Sweep) -> float:
-    return DECISION_S * sum(1 for _ in _spirals(sweep))
+def sweep_s(sweep: Sweep, speed_m_s: float = TEACH_SPEED_M_S) -> float:
+    return DECISION_S * sum(1 for _ in _spirals(sweep, speed_m_s))
 
 
 def run_sweep(driver: Driver, mouth_m: Floats, sweep: Sweep, keep: Callable[[Frame], None]) -> None:
-    offsets = list(_spirals(sweep))
+    offsets = list(_spirals(sweep, driver.speed_m_s))
     driver.move(mouth_m + offsets[0])
     seen_s = None
     for offset in offsets:

@@ -9,7 +9,7 @@ import numpy as np
 from pegwise.cell.interface import Cell
 from pegwise.core.results import ErrorPoint, Progress, Report, TeachReport
 from pegwise.models.store import Tensors, load_weights
-from pegwise.skills.driver import Driver
+from pegwise.skills.driver import TEACH_SPEED_M_S, Driver
 from pegwise.skills.seam.feel import feel_hole
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.recipe import Card, Recipe
@@ -89,7 +89,9 @@ def teach(
     """
     start = _starting_weights(method, start_from, weights) if method.image else {}
     tuning_s = 10.0 if method.image == "wide" else 40.0
-    stages = _Stages(report, _FEEL_S + _TIP_S + sweep_s(method.sweep) + tuning_s)
+    speed_m_s = min(TEACH_SPEED_M_S, cell.limits.speed_m_s)
+    tip_s = _TIP_S * TEACH_SPEED_M_S / speed_m_s
+    stages = _Stages(report, _FEEL_S + tip_s + sweep_s(method.sweep, speed_m_s) + tuning_s)
     driver = Driver(cell, "teach", stages.moved)
     began_s = driver.observation.time_s
     stages.begin("Feeling for the hole", _FEEL_S)
@@ -97,14 +99,14 @@ def teach(
     tip, frames, compute_s = None, 0, 0.0
     tuned = Tuned({}, None, [])
     if method.image:
-        stages.begin("Finding the peg's tip", _TIP_S)
+        stages.begin("Finding the peg's tip", tip_s)
         tip = check_tip(driver, np.array(fit.mouth_m))
         transfer: Transfer = (WideTransfer if method.image == "wide" else PatchTransfer)(
             driver, method, fit, tip, start
         )
         sweep = method.sweep
         for stage in ("Sweeping over the hole", "Sweeping again where the error is high"):
-            stages.begin(stage, sweep_s(sweep))
+            stages.begin(stage, sweep_s(sweep, speed_m_s))
             transfer.collect(sweep)
             driver.step(None)
             stages.begin("Tuning the encoder", tuning_s)

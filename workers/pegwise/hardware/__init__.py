@@ -1,0 +1,1 @@
+"""A real cell: UR arm, Robotiq devices, cameras and tactile sensors."""

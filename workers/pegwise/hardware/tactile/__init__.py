@@ -1,0 +1,1 @@
+"""GelSight-type sensors: finding their markers, following them, and fitting models to them."""

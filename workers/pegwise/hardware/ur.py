@@ -1,0 +1,123 @@
+"""All calls of ur_rtde. Only the driver's process may make them, from one thread."""
+
+import importlib
+import math
+from typing import Any
+
+import numpy as np
+
+from pegwise.cell.interface import Floats, Limits
+from pegwise.cell.poses import between
+from pegwise.core.setup import RATE_HZ, Setup
+from pegwise.hardware import problems
+from pegwise.hardware.mount import metres
+from pegwise.hardware.problems import Blocker, NotReady
+
+WATCHDOG_HZ = 7.0
+"""The controller stops after 143 ms without a command: a stall of 100 ms passes, and 200 ms still holds."""
+
+_ACCELERATION_M_S2 = 2.0
+_UPLOAD, _UPPER_REGISTERS, _NO_EXTERNAL_FORCE = 0x01, 0x08, 0x40
+_NO_PRIORITY = -1
+_STOPPED, _PLAYING = 1, 2
+_VARIABLES = [
+    *("timestamp", "actual_TCP_pose", "actual_TCP_speed", "actual_TCP_force"),
+    *("runtime_state", "robot_mode", "safety_mode", "target_speed_fraction"),
+]
+
+
+def _library(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        text = "A real arm needs ur_rtde, which is built for Python 3.11 and 3.12 on x86-64 Linux."
+        raise NotReady([Blocker("library", text)]) from error
+
+
+def fit_for_wire(velocity: Floats, position_m: Floats, limits: Limits) -> bool:
+    """The last check before ur_rtde, which would send anything."""
+    values = velocity.tolist()
+    if len(values) != 6 or not math.isfinite(sum(values)):
+        return False
+    bounds = zip(values, position_m.tolist(), limits.workspace_low_m, limits.workspace_high_m, strict=False)
+    return (
+        math.hypot(*values[:3]) <= limits.speed_m_s * (1 + 1e-9)
+        and math.hypot(*values[3:]) <= limits.turn_rad_s * (1 + 1e-9)
+        and not any((v < 0 and at <= low) or (v > 0 and at >= high) for v, at, low, high in bounds)
+    )
+
+
+class Receiver:
+    """Reads the robot, and leaves whatever it is doing alone. On a dead link its values go stale."""
+
+    def __init__(self, setup: Setup) -> None:
+        robot = setup.robot
+        try:
+            self._rtde = _library("rtde_receive").RTDEReceiveInterface(
+                robot.host, RATE_HZ[robot.model], _VARIABLES, False, False, _NO_PRIORITY
+            )
+        except RuntimeError as error:
+            raise NotReady([problems.unreachable(robot.host)]) from error
+        self.timestamp, self.pose = self._rtde.getTimestamp, self._rtde.getActualTCPPose
+        self.velocity, self.wrench = self._rtde.getActualTCPSpeed, self._rtde.getActualTCPForce
+
+    def blockers(self, *, in_control: bool) -> list[Blocker]:
+        rtde = self._rtde
+        if not rtde.isConnected():
+            return [problems.LINK_CLOSED]
+        program = rtde.getRuntimeState()  # first, so that what stopped it is in the values read next
+        found = problems.of_state(rtde.getSafetyMode(), rtde.getRobotMode(), rtde.getTargetSpeedFraction())
+        if program != (_PLAYING if in_control else _STOPPED):
+            found.append(problems.PROGRAM_STOPPED if in_control else problems.PROGRAM_RUNNING)
+        return found
+
+
+class Controller:
+    """Making one replaces the robot's program with ur_rtde's script."""
+
+    def __init__(self, setup: Setup) -> None:
+        robot, self._tool = setup.robot, setup.tool
+        flags = _UPLOAD | _NO_EXTERNAL_FORCE | _UPPER_REGISTERS * robot.upper_registers
+        self._period_s, self._free = 1 / RATE_HZ[robot.model], False
+        try:
+            self._rtde = _library("rtde_control").RTDEControlInterface(
+                robot.host, RATE_HZ[robot.model], flags, 50002, _NO_PRIORITY
+            )
+        except RuntimeError as error:
+            if "in use" not in str(error):
+                raise NotReady([Blocker("control", f"The robot refused control: {error}")]) from error
+            advice = "Close other clients, and turn off EtherNet/IP and PROFINET or use the upper registers."
+            raise NotReady([Blocker("registers", f"The robot's registers are in use. {advice}")]) from error
+
+    def prepare(self) -> None:
+        tool, rtde = self._tool, self._rtde
+        # Checked and not set: poses that were read without control must mean the same point.
+        active = np.array(rtde.getTCPOffset())
+        gap = between(active, np.concatenate([metres(tool.tcp_mm), tool.tcp_rad]))
+        if np.linalg.norm(gap[:3]) > 0.0001 or np.linalg.norm(gap[3:]) > 0.002:
+            shown = f"{(1000 * active[:3]).round(2).tolist()} mm, {active[3:].round(4).tolist()} rad"
+            raise NotReady([Blocker("tcp", f"The pendant's active TCP is {shown}. Enter it in the set-up.")])
+        loaded = not tool.payload_kg or rtde.setPayload(
+            tool.payload_kg, metres(tool.payload_centre_mm).tolist()
+        )
+        if not (loaded and rtde.setWatchdog(WATCHDOG_HZ)):
+            raise NotReady([problems.PROGRAM_STOPPED])
+
+    def connected(self) -> bool:
+        return bool(self._rtde.isConnected())
+
+    def send(self, velocity: Floats | None) -> bool:
+        """One command, as they all share a register. None leaves the arm free to be moved by hand."""
+        rtde, free = self._rtde, velocity is None
+        if free != self._free:
+            self._free = free
+            return bool(
+                rtde.speedStop(_ACCELERATION_M_S2) and rtde.teachMode() if free else rtde.endTeachMode()
+            )
+        if velocity is None:
+            return bool(rtde.kickWatchdog())
+        return bool(rtde.speedL(velocity.tolist(), _ACCELERATION_M_S2, self._period_s))
+
+    def stop_script(self) -> None:
+        """Rather than let the watchdog trip, which a controller may turn into a protective stop."""
+        self._rtde.stopScript()

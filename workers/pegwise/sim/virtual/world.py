@@ -1,0 +1,69 @@
+"""The simulated cell as a UR reports it: base frame, the pendant's TCP, and raw force readings."""
+
+import time
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from pegwise.cell.interface import TICK_S, Floats
+from pegwise.core.scene import Scene
+from pegwise.core.sensors import Sensors
+from pegwise.sim.cell import SimCell
+from pegwise.sim.render import Snapshot
+from pegwise.sim.virtual import rig
+from pegwise.sim.virtual.switches import NewPiece
+
+_FREEDRIVE_M_S_N = 0.0005
+_FLIP_TICKS = 20
+
+
+class Instant(NamedTuple):
+    """What the cameras need of one tick."""
+
+    wall_s: float
+    snapshot: Snapshot
+    strains: Floats
+
+
+class World:
+    def __init__(self, scene: Scene, sensors: Sensors) -> None:
+        self.cell = SimCell(scene, sensors=sensors)
+        self.hand_n = np.zeros(3)
+        self.history: deque[tuple[float, bool]] = deque(maxlen=round(60 / TICK_S))
+        """For each tick, the wall time and whether the arm moved."""
+        self._ticks = 0
+        self.present(NewPiece(seated=True))
+
+    def present(self, piece: NewPiece) -> None:
+        """The arm is at the new piece at once, as if another program had taken it there."""
+        self.cell.load_piece(piece.seed, seated=piece.seated, blocked=piece.blocked)
+        self._felt = np.zeros(6)
+        self.tick(np.zeros(6))
+
+    def tick(self, velocity: Floats | None) -> None:
+        """With None, the arm is in freedrive: it follows the hand, and gives way to contact."""
+        physics, self._ticks = self.cell.physics, self._ticks + 1
+        if velocity is None:
+            velocity = np.concatenate([_FREEDRIVE_M_S_N * self._felt[:3] * self.hand_n.any(), np.zeros(3)])
+        (sample,) = physics.tick([rig.turned(velocity, rig.CELL.T)], self._ticks * TICK_S)
+        self._felt = rig.turned(sample.wrench, rig.CELL)
+        self._felt[:3] += self.hand_n
+        axes, arm = rig.tcp_axes(sample.pose), physics.arms[0]
+        flipped = self._ticks // _FLIP_TICKS % 2 == 1
+        self._pose = np.concatenate([rig.CELL @ sample.pose[:3], rig.rotation_vector(axes, flipped)])
+        self.velocity = rig.turned(arm.moving, rig.CELL)
+        self._next_m_s = np.concatenate([rig.CELL @ arm.commands[0][:3], np.zeros(3)])
+        self.wrist, self.ft300 = rig.readings(axes, self._felt)
+        self.instant = Instant(time.monotonic(), self.cell.snapshot(), physics.strains())
+        self.history.append((self.instant.wall_s, bool(arm.moving.any())))
+
+    def pose(self, after_s: float = 0.0) -> Floats:
+        """The TCP, up to a tick after the last one. The arm's delay has already decided where it goes."""
+        pose: Floats = self._pose + after_s * self._next_m_s
+        return pose
+
+    def moved_for_s(self, since_s: float) -> float:
+        """From a wall time to the arm's last motion, by this cell's own clock."""
+        moved = [moving for wall_s, moving in self.history if wall_s > since_s]
+        return TICK_S * (len(moved) - moved[::-1].index(True)) if True in moved else 0.0
