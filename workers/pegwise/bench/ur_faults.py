@@ -78,8 +78,8 @@ def inject(rig: Rig, fault: str, after_s: float = 0.1) -> Outcome:
             state = rig.ask("state", since_s=since_s)
         finally:
             owner.kill()
-    sent_s = np.array([row[1] for row in rig.ask("commands", since_s=since_s - 0.15)])
-    gaps_s = np.diff(sent_s)
+    commands = rig.ask("commands", since_s=since_s - TICK_S)
+    gaps_s = np.diff([own_s for wall_s, own_s, *_ in commands if wall_s < since_s + state["moved_for_s"]])
     stalled_s = float((gaps_s[gaps_s > 2.5 * TICK_S] - TICK_S).sum())
     return Outcome(state["moved_for_s"], stalled_s, cause, state["program_running"], state["unlocks"])
 

@@ -73,8 +73,8 @@ def _file(video: Video) -> Iterator[Pixels]:
 def _realsense(video: Video) -> Iterator[Pixels]:
     try:
         import pyrealsense2 as rs
-    except ImportError:
-        raise _Unusable("needs the RealSense extra: pip install '.[realsense]'") from None
+    except ImportError as error:
+        raise _Unusable(f"needs libusb, and the extra: pip install '.[realsense]' ({error}).") from error
     try:
         pipeline, config = rs.pipeline(), rs.config()
         config.enable_device(video.source)
