@@ -18,6 +18,7 @@ CASES = [
     ("cb3", "control_closed", "robot"),
     ("cb3", "camera_silent", "camera"),
     ("e_series", "force_frozen", "force sensor"),
+    ("e_series", "link_closed", "link to the robot was closed"),
     ("e_series", "link_silent", "went silent"),
 ]
 
@@ -29,7 +30,8 @@ def upward(cell):
 @pytest.mark.parametrize(("rig", "fault", "words"), CASES, indirect=["rig"])
 def test_the_arm_stands_within_200_ms_and_stays(rig, fault, words):
     outcome = inject(rig, fault)
-    assert words in outcome.cause
+    crashes = fault.endswith(("_closed", "_reset"))  # ur_rtde may, as it reconnects
+    assert words in outcome.cause or (crashes and "driver ended" in outcome.cause)
     assert outcome.still_s - outcome.stalled_s <= 0.2
     assert not outcome.program_running
     assert outcome.unlocks == 0

@@ -1,5 +1,7 @@
 """The supervisor of the arm's driver, in the process that owns the cell."""
 
+import signal
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -80,8 +82,11 @@ class Arm:
 
     def _supervise(self) -> None:
         try:
-            with suppress(EOFError):
-                self._listen()
+            self._listen()
+        except EOFError:
+            with suppress(subprocess.TimeoutExpired):
+                if not self.ended and self._child.process.wait(0.03) == -signal.SIGALRM:  # its own timer
+                    self.end(problems.LINK_CLOSED if self.newest else problems.unreachable(self._host))
         finally:
             self.end(problems.DRIVER_LOST)
             # A program that was never ours is not ours to stop.

@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import signal
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ WATCHDOG_HZ = 7.0
 """The controller stops after 143 ms without a command: a stall of 100 ms passes, and 200 ms still holds."""
 
 _ACCELERATION_M_S2 = 2.0
+_SENDING_S = 0.11
 _UPLOAD, _UPPER_REGISTERS, _NO_EXTERNAL_FORCE = 0x01, 0x08, 0x40
 _NO_PRIORITY = -1
 _STOPPED, _PLAYING = 1, 2
@@ -116,7 +118,15 @@ class Controller:
             )
         if velocity is None:
             return bool(rtde.kickWatchdog())
-        return bool(rtde.speedL(velocity.tolist(), _ACCELERATION_M_S2, self._period_s))
+        # If the link closes within this call, ur_rtde reconnects, uploads its script and sends the motion
+        # again, with no watchdog. That takes longer than this timer, which ends the process.
+        left_s, _ = signal.setitimer(signal.ITIMER_REAL, _SENDING_S)
+        try:
+            return bool(rtde.speedL(velocity.tolist(), _ACCELERATION_M_S2, self._period_s))
+        except RuntimeError as error:
+            raise NotReady([problems.LINK_CLOSED]) from error
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, left_s)
 
     def stop_script(self) -> None:
         """Rather than let the watchdog trip, which a controller may turn into a protective stop."""
