@@ -47,7 +47,7 @@ def act(policy: Policy, features: Vector) -> Floats:
 @dataclass(frozen=True)
 class TouchRecipe:
     card: TouchCard
-    weights: Tensors  # under basis, out, eyes, policy and, for a residual policy, base
+    weights: Tensors  # under basis, out, eyes, policy, in-learner (to train on from), and a residual's base
 
     def to_bytes(self) -> bytes:
         return pack(self.weights, self.card)
@@ -65,21 +65,24 @@ class TouchRecipe:
         named = {f"{name}.{key}": value.detach().clone() for key, value in tensors.items()}
         return type(self)(self.card, self.weights | named)
 
+    def part(self, name: str) -> Tensors:
+        return under(name, self.weights)
+
     def require(self, sensors: Sensors, what: str) -> None:
         if sensors != self.card.sensors:
             raise BadInput(f"{what} has {sensors}, but these weights are for {self.card.sensors}.")
 
     @cached_property
     def basis(self) -> TouchBasis:
-        return TouchBasis(**{key: value.numpy() for key, value in under("basis", self.weights).items()})
+        return TouchBasis(**{key: value.numpy() for key, value in self.part("basis").items()})
 
     @cached_property
     def eyes(self) -> Eyes:
-        return Eyes.of(under("eyes", self.weights))
+        return Eyes.of(self.part("eyes"))
 
     @cached_property
     def policies(self) -> dict[str, Policy]:
-        found = {name: under(name, self.weights) for name in ("out", "base", "policy")}
+        found = {name: self.part(name) for name in ("out", "base", "policy")}
         return {name: Policy.of(weights) for name, weights in found.items() if weights}
 
     def watcher(self, stage: Floats) -> Watcher:

@@ -94,20 +94,20 @@ class SensedEnv(gymnasium.Env[Vector, Vector]):
     """Features in place of pixels, and one step of the peg that the arms share."""
 
     def __init__(self, task: PegTask) -> None:
-        self._task, self._taking_apart = task, task.direction == "out"
+        self.task, self._taking_apart = task, task.direction == "out"
         self.action_space = Box(-1, 1, (6,))
         self.observation_space = Box(-8, 8, (FEATURES + 6 * self._taking_apart,))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Vector, Info]:
         super().reset(seed=seed)
-        self._task.reset(self.np_random)
+        self.task.reset(self.np_random)
         self._decisions = 0
         if not self._taking_apart:
-            self._senses = self._task.recipe.senses(draw_mistake(self.np_random))
+            self._senses = self.task.recipe.senses(draw_mistake(self.np_random))
         return self._observe(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, Info]:
-        task, moment = self._task, self._task.moment
+        task, moment = self.task, self.task.moment
         step = task.recipe.on_base(action.astype(float), self._features)
         step = step * (reach_out if self._taking_apart else reach)(moment.relative[2])
         reward, success, overload = task.advance(shared(step, moment.poses[1], task.cell.sensors.arms))
@@ -118,10 +118,10 @@ class SensedEnv(gymnasium.Env[Vector, Vector]):
         return self._observe(), gained, success or overload, self._decisions == DECISIONS, info
 
     def close(self) -> None:
-        self._task.close()
+        self.task.close()
 
     def _observe(self) -> Vector:
-        task = self._task
+        task = self.task
         if self._taking_apart:
             self._features = out_features(task.recipe, task.moment, task.moment.relative[2], task.goal)
         else:

@@ -12,8 +12,10 @@ from torch import Tensor
 
 from pegwise.models.store import Tensors, under
 from pegwise.training.touch.env import DISCOUNT
+from pegwise.training.touch.settings import Method
 
 BATCH = 256
+_RATE = 1e-3
 _COLUMNS = ("observations", "actions", "next_observations", "dones", "rewards", "timeouts")
 _HIDDEN, _CLONING_BATCH = 128, 128
 
@@ -49,13 +51,12 @@ class HybridBuffer(ReplayBuffer):
 
 class Learner(SAC):
     replay_buffer: HybridBuffer
-    top_rate = 1e-3
 
     def __init__(self, env: gymnasium.Env[Any, Any], seed: int, steps: int, warm_up: int) -> None:
         super().__init__(
             "MlpPolicy",
             env,
-            learning_rate=self.top_rate,
+            learning_rate=_RATE,
             buffer_size=steps + 1,
             learning_starts=warm_up,
             batch_size=BATCH,
@@ -94,6 +95,11 @@ class Learner(SAC):
 
     def follow(self, expert: Transitions) -> None:
         self.replay_buffer.expert, self._examples = expert, expert.pick(expert.cloned)
+
+    def anneal(self, method: Method, left: float) -> None:
+        """For when a share `left` of the run's steps is still to come."""
+        self.replay_buffer.expert_share, self.cloning = method.expert_share * left, method.cloning * left
+        self.lr_schedule = lambda _: _RATE * min(1, 0.05 + 2 * left)
 
     def clone_once(self) -> None:
         """One step of supervised learning alone."""

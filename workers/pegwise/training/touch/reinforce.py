@@ -8,7 +8,7 @@ from pegwise.models.store import Tensors
 from pegwise.training.runs import Run
 from pegwise.training.touch.env import SensedEnv
 from pegwise.training.touch.learner import Learner, Transitions
-from pegwise.training.touch.settings import TouchSettings
+from pegwise.training.touch.settings import METHODS, TouchSettings
 
 _CURVE_STEPS, _CHECKPOINT_STEPS = 250, 2000
 
@@ -22,12 +22,8 @@ def reinforce(
     curve: str,
     start: Tensors,
     expert: Transitions | None = None,
-    anneal: Callable[[Learner, float], None] = lambda *_: None,
 ) -> Learner:
-    """From the checkpoint `name`, else from a learner's state `start`, else from nothing.
-
-    `anneal` is given the share of the steps that is left.
-    """
+    """From the checkpoint `name`, else from a learner's state `start`, else from nothing."""
     checkpoint, first = run.resume(name)
     learner = Learner(
         env, (run.settings.seed + first) % 2**32, steps, 0 if checkpoint or start else min(300, steps // 2)
@@ -39,8 +35,7 @@ def reinforce(
 
     def on_step(*_: object) -> bool:
         step, metrics = first + learner.num_timesteps, {}
-        anneal(learner, 1 - step / steps)
-        learner.lr_schedule = lambda _: learner.top_rate * min(1, 0.05 + 2 * (1 - step / steps))
+        learner.anneal(METHODS[run.settings.method if expert else "direct"], 1 - step / steps)
         if step % _CURVE_STEPS == 0 and learner.ep_info_buffer and learner.ep_success_buffer:
             metrics[f"{curve} reward"] = float(np.mean([episode["r"] for episode in learner.ep_info_buffer]))
             metrics[f"{curve} success"] = float(np.mean(learner.ep_success_buffer))

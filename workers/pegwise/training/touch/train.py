@@ -206,16 +206,10 @@ class _Trainer:
         if not method.reinforced:
             return recipe
 
-        def anneal(learner: Learner, left: float) -> None:
-            learner.replay_buffer.expert_share, learner.cloning = (
-                method.expert_share * left,
-                method.cloning * left,
-            )
-
         known = {} if method.supervised else under("in-learner", self._known)
         with SensedEnv(PegTask("in", scenes, recipe, randomise=True)) as env:
             learner = reinforce(
-                run, weights_name(self._settings.arms), env, steps, report, "peg-in", known, expert, anneal
+                run, weights_name(self._settings.arms), env, steps, report, "peg-in", known, expert
             )
         return recipe.adding("policy", export(learner).state_dict()).adding("in-learner", learner.state())
 
