@@ -8,10 +8,8 @@ import { OperatePage } from "./features/operate/OperatePage";
 import { EditPartPage, NewPartPage } from "./features/parts/PartForm";
 import { PartPage } from "./features/parts/PartPage";
 import { PartsPage } from "./features/parts/PartsPage";
-import { RecipePage } from "./features/recipes/RecipePage";
-import { ReplayPage } from "./features/replay/ReplayPage";
-import { ResultPage } from "./features/results/ResultPage";
-import { ResultsPage } from "./features/results/ResultsPage";
+import { resultPages } from "./features/results/routes";
+import { setupPages } from "./features/setup/routes";
 import { GuidePage } from "./features/touch/GuidePage";
 import { Shell } from "./shell/Shell";
 import { Empty, Problem } from "./ui/feedback";
@@ -36,15 +34,11 @@ const pages = [
   { path: "/parts/:partId/edit", Component: EditPartPage },
   { path: "/parts/:partId/touch/:lightingId", Component: GuidePage },
   { path: "/lightings", Component: LightingsPage },
-  { path: "/recipes/:recipeId", Component: RecipePage },
   { path: "/jobs", Component: JobsPage },
   { path: "/jobs/train", Component: TrainPage },
   { path: "/jobs/:jobId", Component: JobPage },
-  { path: "/results", Component: ResultsPage },
-  { path: "/results/:partId/:lightingId/:skill", Component: ResultPage },
-  { path: "/trials/:trialId", Component: ReplayPage },
-  { path: "/demonstrations/:demonstrationId", Component: ReplayPage },
-  { path: "/jobs/:jobId/files/:name", Component: ReplayPage },
+  ...resultPages,
+  ...setupPages,
   { path: "*", Component: NoPage },
 ];
 

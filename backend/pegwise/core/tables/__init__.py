@@ -1,0 +1,28 @@
+"""The product's tables. Only the server writes them; every change needs a migration."""
+
+from pegwise.core.tables.accounts import CredentialRow, UserRow
+from pegwise.core.tables.base import NEVER_REUSE_IDS, Base, now
+from pegwise.core.tables.catalog import LightingRow, PartRow, PhotoRow
+from pegwise.core.tables.cells import CellRow, WorkerRow
+from pegwise.core.tables.jobs import JobFileRow, JobLogRow, JobPointRow, JobRow
+from pegwise.core.tables.outcomes import DemonstrationRow, RecipeInUseRow, RecipeRow, TrialRow
+
+__all__ = [
+    "Base",
+    "CellRow",
+    "CredentialRow",
+    "DemonstrationRow",
+    "JobFileRow",
+    "JobLogRow",
+    "JobPointRow",
+    "JobRow",
+    "LightingRow",
+    "PartRow",
+    "PhotoRow",
+    "RecipeInUseRow",
+    "RecipeRow",
+    "TrialRow",
+    "UserRow",
+    "WorkerRow",
+    "now",
+]
