@@ -14,10 +14,10 @@ from pegwise.cell.messages import ImageMessage, Sink
 from pegwise.core.scene import CameraSpec
 from pegwise.sim.render import FixedView, Overview, Snapshot, WristView
 
-_PERIOD_S = 1 / 25
+_PERIOD_S = 0.032  # every fourth control tick
 _FIXED_SIDE = 480
-_OVERVIEW_EVERY = 4
-_STANDING_EVERY = 4  # while no time passes in the cell, leave the cores to tuning
+_OVERVIEW_EVERY = 5
+_STANDING_EVERY = 5  # while no time passes in the cell, leave the cores to tuning
 
 
 class Broadcast:
