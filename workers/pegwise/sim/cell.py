@@ -1,5 +1,6 @@
 """The simulated cell: physics, the shared controller and guard, a camera, and tactile fingers."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -26,6 +27,7 @@ from pegwise.cell.interface import (
     Verdict,
 )
 from pegwise.cell.messages import ArmMessage, Flow, Message, Sink
+from pegwise.cell.poses import between
 from pegwise.core.errors import Halted
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import SEAM_SENSORS, Sensors
@@ -168,6 +170,10 @@ class SimCell:
         self._frame: SimFrame | None = None
         self.begin_trial()
 
+    def in_holder(self, poses: Floats) -> Floats:
+        """The first of two poses in the frame that a skill knows: the second arm's, or else the stage's."""
+        return between(poses[0], poses[1] if self.sensors.arms == 2 else self.stage)
+
     def snapshot(self) -> Snapshot:
         data = self.physics.data
         fixture = np.concatenate([data.mocap_pos, data.mocap_quat], axis=1)
@@ -186,9 +192,11 @@ class SimCell:
             self.physics.block()
 
     def verdict(self) -> Verdict:
-        depth_m = -float(self.physics.tip_from_mouth_m()[2])
+        x_m, y_m, z_m = self.physics.tip_from_mouth_m().tolist()
+        part = self.scene.part
+        seated = -z_m >= part.depth_mm / 1000 and math.hypot(x_m, y_m) < self.physics.part.plate_radius_m / 2
         start = (float(self._start_m[0]), float(self._start_m[1]))
-        return Verdict(depth_m, depth_m >= self.scene.part.depth_mm / 1000, self.physics.peak_force_n, start)
+        return Verdict(-z_m, seated, self.physics.peak_force_n, start)
 
     def publish(self, message: Message) -> None:
         if self._sink:

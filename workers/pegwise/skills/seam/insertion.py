@@ -22,6 +22,7 @@ _SEARCH_N, _INSERT_N, _UNJAM_N, _SEATED_N = 4.0, 10.0, 16.0, 2.5
 _ENTERED_M = 0.0002
 _SEAT_TOLERANCE_M = 0.0004
 _OVERTRAVEL_M = 0.002
+_ROAM_M = 0.015  # from the start, in x and y, whatever the steering asks for
 _STALL_S, _BLOCKED_S = 0.3, 2.0
 _LONGEST_STEP_S = 0.1
 
@@ -44,6 +45,7 @@ class Insertion:
         self._rotation = np.array(fit.rotation)
         self._deepest_m = self._progress_s = self._stalled_s = self._observed_s = 0.0
         self._snags = 0
+        self._start_m: Floats | None = None
         self.tool_m = self.tip_m = self.force_n = np.zeros(3)
 
     def tip(self, sample: Sample) -> Floats:
@@ -93,7 +95,10 @@ class Insertion:
             self.outcome = "blocked"
 
     def search(self, aim: Aim) -> Setpoint:
+        if self._start_m is None:
+            self._start_m = self.tool_m[:2]
         goal = aim.goal_m.copy()
+        goal[:2] = goal[:2].clip(self._start_m - _ROAM_M, self._start_m + _ROAM_M)
         goal[2] = max(
             goal[2], self.surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search")
         )

@@ -90,7 +90,7 @@ def _labels(cell: SimCell) -> tuple[Floats, Floats]:
     outlines, grasps = [], []
     for outline, shift_m, (x, y, z) in (
         (part.peg_outline, piece.grasp_m, piece.grasp_rad),
-        (part.hole_outline, piece.hold_m, piece.hold_rad),
+        (part.hole_outline, piece.hold_m + cell.in_holder(piece.start_poses[[1, 1]])[:3], piece.hold_rad),
     ):
         corners = outline[np.arange(CORNERS) * len(outline) // CORNERS]
         turned = corners @ [[np.cos(z), np.sin(z)], [-np.sin(z), np.cos(z)]]

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from pegwise.cell.messages import ImageMessage, Message
-from pegwise.cell.poses import between
 from pegwise.cell.recording import RecordingWriter, encode_image
 from pegwise.core.errors import Halted, TeachRefused
 from pegwise.core.scene import Scene
@@ -56,6 +55,6 @@ def record_demonstration(path: Path, recipe: TouchRecipe, scene: Scene, seed: in
     with _recorded_cell(path, recipe, scene) as cell:
         cell.load_piece(seed, seated=True)
         demonstrator = Demonstrator(cell, recipe)
-        taken_apart = demonstrator.take_apart(policy_pilot(recipe, between(*cell.piece.start_poses)))
+        taken_apart = demonstrator.take_apart(policy_pilot(recipe, cell.in_holder(cell.piece.start_poses)))
         demonstrator.replay(taken_apart, np.array([0.002, -0.001]))
     return path

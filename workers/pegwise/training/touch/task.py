@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pegwise.cell.interface import Floats
-from pegwise.cell.poses import between
 from pegwise.core.errors import Halted
 from pegwise.core.scene import LightingSpec, Scene
 from pegwise.sim.cell import SimCell
@@ -72,7 +71,7 @@ class PegTask:
         piece, part = cell.draw_piece(rng), cell.scene.part
         if self._randomise and (part.photo is None or rng.random() < 0.3):
             piece = replace(piece, look=recoloured(piece.look, part.hole_shade, rng))
-        self.goal = between(*piece.start_poses)
+        self.goal = cell.in_holder(piece.start_poses)
         """Where the peg's tool is to go in the holder's frame, when taking apart."""
         cell.place(piece, rng)
         self.target = cell.physics.peg_in_hole()
@@ -99,5 +98,5 @@ class PegTask:
         if self.direction == "out":
             done = arrived(self.moment.relative, self.goal)
         else:
-            done = bool(pose[2] < self.target[2] - SURE_M)
+            done = bool(pose[2] < self.target[2] - SURE_M) and cell.verdict().seated
         return Outcome(reward(pose, self.target), done and not overload, overload)
