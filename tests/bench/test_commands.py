@@ -44,6 +44,15 @@ def test_default_beats_the_spiral_on_a_patterned_part(scenes):
     assert spiral["successes"] < 9
 
 
+def test_touch_seats_an_unseen_part_and_fails_when_blind(scenes):
+    options = ["--method", "default", "--method", "blind", "--clearance", 0.8, "--trials", 10]
+    default, blind = rows("bench", "touch", scenes / "touch/unseen-red-hexagon.toml", *options)
+    assert (default["clearance_mm"], default["arms"], default["false_successes"]) == (0.8, 2, 0)
+    assert default["successes"] >= 9
+    assert default["mean_peak_force_n"] < 15
+    assert blind["successes"] <= 4
+
+
 def test_a_refused_teach_fails_all_its_trials(tmp_path):
     (tmp_path / "dark.toml").write_text('name = "Dark"\n[lighting]\nintensity = 0\nambient = 0')
     (row,) = rows("bench", "seam", tmp_path / "dark.toml", "--trials", 7)
@@ -65,6 +74,8 @@ def test_drawn_scenes_load_and_overwrite_nothing(tmp_path):
         (["part", "check", "gone.toml"], "gone.toml: No such file"),
         (["bench", "seam", EXAMPLES / "hex-key.toml", "--method", "best"], "Choose from default, paper"),
         (["bench", "seam", EXAMPLES / "hex-key.toml", "--weights", "gone"], "seam-locator.safetensors"),
+        (["bench", "touch", EXAMPLES / "hex-key.toml", "--method", "best"], "Choose from default, blind"),
+        (["bench", "touch", EXAMPLES / "hex-key.toml", "--weights", "gone"], "touch-two-arms.safetensors"),
     ],
 )
 def test_bad_input_names_its_cause_without_a_traceback(arguments, cause):

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
-from pegwise.cell.control import COMPLIANCE, command
+from pegwise.cell.control import COMPLIANCE, POSITION_GAIN, command
 from pegwise.cell.interface import Limits, Sample, Setpoint
+from pegwise.cell.poses import between, stepped
 
 LIMITS = Limits(workspace_low_m=(-0.1, -0.1, -0.1), workspace_high_m=(0.1, 0.1, 0.1))
 AT_REST = Sample(0.0, np.zeros(6), np.zeros(6))
@@ -18,7 +19,7 @@ def vectors(bound, low=None):
 
 
 samples = st.builds(Sample, st.just(0.0), vectors(0.12), vectors(25))
-setpoints = st.builds(Setpoint, vectors(1), st.floats(-1, 10), vectors(0.01, 0), vectors(100))
+setpoints = st.builds(Setpoint, vectors(1), st.floats(-1, 10), vectors(0.01, 0), vectors(100), vectors(20))
 seeded = settings(max_examples=300, derandomize=True, deadline=None)
 
 
@@ -53,6 +54,23 @@ def test_a_pushing_axis_seeks_its_force(felt_n, speed_m_s):
     setpoint = Setpoint(-0.01 * down, 0.005, COMPLIANCE * down, -10 * down)
     velocity, _ = command(Sample(0.0, np.zeros(6), felt_n * down), setpoint, LIMITS)
     assert velocity == pytest.approx(speed_m_s * down)
+
+
+@pytest.mark.parametrize(("felt_n", "share"), [(0, 1), (-3, 1), (4, 0.5), (8, 0), (12, 0)])
+def test_an_axis_that_gives_slows_as_the_load_against_it_grows(felt_n, share):
+    up = np.eye(6)[2]
+    setpoint = Setpoint(-0.001 * up, 0.025, COMPLIANCE * up, give=8 * up)
+    velocity, _ = command(Sample(0.0, np.zeros(6), felt_n * up), setpoint, LIMITS)
+    assert velocity == pytest.approx((-0.001 * POSITION_GAIN * share + COMPLIANCE * felt_n) * up)
+
+
+@seeded
+@given(vectors(2), vectors(2))
+def test_a_step_taken_is_the_step_seen_between_the_poses(pose, step):
+    turn = Rotation.from_rotvec(pose[3:]).inv()
+    seen = between(stepped(pose, step), pose)
+    assert seen[:3] == pytest.approx(turn.apply(step[:3]), abs=1e-9)
+    assert (Rotation.from_rotvec(seen[3:]) * Rotation.from_rotvec(-turn.apply(step[3:]))).magnitude() < 1e-4
 
 
 def test_an_old_setpoint_moves_nothing():

@@ -129,6 +129,13 @@ def test_a_second_arm_can_hold_the_hole_and_feels_the_same_contact():
     assert [arm[-1].wrench[2] for arm in observation.samples] == pytest.approx([5, -5], abs=0.6)
 
 
+def test_a_peg_beside_the_part_is_not_seated_however_low_it_is():
+    with SimCell(SCENE) as cell:
+        cell.place(replace(cell.piece, start_m=np.array([0.05, 0, -0.011])), np.random.default_rng(0))
+        assert cell.verdict().depth_m > 0.01
+        assert not cell.verdict().seated
+
+
 def test_the_tool_turns_about_the_base_axes():
     with SimCell(SCENE) as cell:
         goal = over_the_surface(cell, 0.02) + np.array([0, 0, 0, 0.1, -0.2, 0.3])

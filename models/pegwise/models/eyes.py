@@ -1,6 +1,6 @@
 """The touch skill's encoder: small networks on views that are cut from the 96x96 frame along known planes.
 
-A view is a 3x3 homography from a plane, in units of the part's size, to image coordinates from -1 to 1.
+A view is a 3x3 homography from a plane, in units of about 20 mm, to image coordinates from -1 to 1.
 """
 
 from typing import Self
@@ -72,7 +72,7 @@ class Eyes(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.finder = Surveyor(32, 2.5, 2)
-        """The mouth's place, from a view that may be 1.5 sizes off."""
+        """The mouth's place, from a view that may be 1.25 units off."""
         self.plate = Surveyor(64, 2.4, 2)
         """The hole's tilt about x and y."""
         self.shank = Surveyor(48, 1.3, 2)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 import gymnasium
 import numpy as np
@@ -33,8 +34,8 @@ def _steps_per_second(learner: SAC, steps: int) -> float:
 def _ours(steps: int, rng: np.random.Generator) -> float:
     """From the shipped networks, so that episodes have the share of frames that a real run reads."""
     recipe = TouchRecipe.load(None, 2)
-    with SensedEnv(PegTask("out", SEEN, recipe, randomise=True)) as taking_apart:
-        made = [simulate(taking_apart.task, rng, sideways=index % 2 == 1) for index in range(10)]
+    with closing(PegTask("out", SEEN, recipe, randomise=True)) as taking_apart:
+        made = [simulate(taking_apart, rng, sideways=index % 2 == 1) for index in range(10)]
     with SensedEnv(PegTask("in", SEEN, recipe, randomise=True)) as env:
         learner = Learner(env, 0, 2 * steps, _WARM_UP)
         learner.restore(recipe.part("in-learner"))

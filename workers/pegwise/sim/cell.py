@@ -40,6 +40,7 @@ from pegwise.sim.render import FULL_FRAME, CameraView, FixedView, Snapshot, Wris
 
 _FRAME_S = 1 / 30
 _TARE_S = 0.048
+_SLACK_S = 1e-7  # so that a tie between two times does not hang on rounding
 _LIMITS = Limits(
     workspace_low_m=tuple(FIXTURE_M - np.array([0.06, 0.06, 0.05])),
     workspace_high_m=tuple(FIXTURE_M + np.array([0.13, 0.06, 0.12])),
@@ -217,7 +218,7 @@ class SimCell:
         began_s = self.time_s
         ticks: list[list[Sample]] = []
         self._due_s += duration_s
-        while not ticks or self.time_s < self._due_s - TICK_S / 2:
+        while not ticks or self.time_s < self._due_s - TICK_S / 2 + _SLACK_S:
             commands = [
                 command(
                     sample,
@@ -255,7 +256,7 @@ class SimCell:
         self._samples = self.physics.tick(velocities, now_s)
         for sample, zero in zip(self._samples, self._zeros, strict=True):
             np.subtract(sample.wrench, zero, out=sample.wrench)
-        if now_s >= self._exposed_s:
+        if now_s + _SLACK_S >= self._exposed_s:
             self._exposed_s += _FRAME_S
             self._in_flight.append(
                 SimFrame(now_s + self.scene.camera.latency_ms / 1000, self.snapshot(), self)
@@ -265,7 +266,7 @@ class SimCell:
                 self._touched, self._flows = (now_s, strains), None
                 for flow in self._newest_flows().values() if self._sink else ():
                     self.publish(flow)
-        while self._in_flight and self._in_flight[0].time_s <= now_s + 1e-9:
+        while self._in_flight and self._in_flight[0].time_s <= now_s + _SLACK_S:
             self._frame, self._delivered_s = self._in_flight.popleft(), now_s
         if self._sink:
             self._newest = self.snapshot()

@@ -45,7 +45,7 @@ def read_demonstration(path: Path, recipe: TouchRecipe) -> tuple[list[Beat], Flo
     recipe.require(sensors, f"{path}: this demonstration's cell")
     arms: dict[int, list[Sample]] = defaultdict(list)
     fingers: dict[str, list[Flow]] = defaultdict(list)
-    frames, decisions = [], []
+    frames, decisions, taken_apart = [], [], False
     for message in read_recording(path):
         match message:
             case ArmMessage():
@@ -54,8 +54,12 @@ def read_demonstration(path: Path, recipe: TouchRecipe) -> tuple[list[Beat], Flo
                 fingers[message.finger].append(message)
             case ImageMessage(topic="sight"):
                 frames.append(_Frame(message.time_s, message.pixels))
-            case SkillMessage(action=tuple()) if message.phase != "retract":
+            case SkillMessage(phase="retract"):
+                taken_apart = True
+            case SkillMessage(action=tuple()):
                 decisions.append(message)
+    if not taken_apart:
+        raise BadInput(f"{path}: this recording is not a demonstration.")
     if not decisions or decisions[-1].phase != "seated":
         raise BadInput(f"{path}: this demonstration does not end with the peg seated. Collect it again.")
     watcher, beats, first = recipe.watcher(stage), [], 0

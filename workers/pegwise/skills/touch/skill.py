@@ -13,7 +13,7 @@ from pegwise.skills.trial import Decision
 
 SURE_M = 0.0003
 """Beyond the seated depth, since tilt and grasp blur the arm's own reading."""
-_FLOOR_N = 2.0
+_FLOOR_N, _STALLED_M = 2.0, 0.0002
 _GENTLY_DOWN = np.array([0, 0, -0.4, 0, 0, 0])
 
 
@@ -36,13 +36,14 @@ class TouchSkill:
 
     def begin(self, observation: Observation) -> None:
         self._watcher, self._senses = self._recipe.watcher(self._stage), self._recipe.senses()
-        self._decisions = 0
+        self._decisions, self._depth_m = 0, 0.0
 
     def decide(self, observation: Observation) -> Decision:
         recipe, moment = self._recipe, self._watcher.take(observation)
         features, (depth, push_n) = self._senses.read(moment), depth_m(recipe.card, moment, observation)
         deep, last = depth > recipe.card.depth_m + SURE_M, self._decisions == DECISIONS
-        self._decisions += 1
+        stalled = push_n > _FLOOR_N and depth - self._depth_m < _STALLED_M
+        self._decisions, self._depth_m = self._decisions + 1, depth
         action = _GENTLY_DOWN if deep else recipe.on_base(act(recipe.policies["policy"], features), features)
         steps = shared(action * reach(moment.relative[2]), moment.poses[1], recipe.card.sensors.arms)
         phase: Phase = "approach" if depth < -0.002 else "search" if depth < 0.002 else "insert"
@@ -53,6 +54,6 @@ class TouchSkill:
             sight=sight_message(moment) if self._shown else None,
             action=tuple(action.tolist()),
         )
-        if deep and (last or push_n > _FLOOR_N):
+        if deep and stalled:
             return decision._replace(phase="seated", outcome="seated")
         return decision._replace(outcome="blocked") if last and phase == "insert" else decision

@@ -94,6 +94,7 @@ class SensedEnv(gymnasium.Env[Vector, Vector]):
     """Features in place of pixels, and one step of the peg that the arms share."""
 
     def __init__(self, task: PegTask) -> None:
+        """It takes the task over, and closes it."""
         self.task, self._taking_apart = task, task.direction == "out"
         self.action_space = Box(-1, 1, (6,))
         self.observation_space = Box(-8, 8, (FEATURES + 6 * self._taking_apart,))

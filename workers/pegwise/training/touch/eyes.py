@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pegwise.models.eyes import RADII, RAYS, Eyes
-from pegwise.skills.touch.sight import PEG_RAYS, TILT_RAD, Planes
+from pegwise.skills.touch.sight import PEG_RAYS, TILT_RAD, Planes, view_unit_m
 from pegwise.training.touch.episodes import Episodes
 
 _BATCH = 32
@@ -40,8 +40,8 @@ def _jitter(most: float) -> Tensor:
 
 
 class _Lessons:
-    def __init__(self, episodes: Episodes, size_m: float) -> None:
-        planes = [[Planes.of(pose, size_m) for pose in poses] for poses in episodes.frame_poses]
+    def __init__(self, episodes: Episodes, unit_m: float) -> None:
+        planes = [[Planes.of(pose, unit_m) for pose in poses] for poses in episodes.frame_poses]
         self.level, self.upright, self.camera = (
             torch.tensor(np.array([[part[field] for part in both] for both in planes]), dtype=torch.float32)
             for field in range(3)
@@ -49,9 +49,9 @@ class _Lessons:
         self.frames = torch.from_numpy(episodes.frames)
         grasps, corners = (
             torch.from_numpy(episodes.grasps).float(),
-            torch.from_numpy(episodes.outlines) / size_m,
+            torch.from_numpy(episodes.outlines) / unit_m,
         )
-        self.places, self.tilts = grasps[..., :2] / size_m, grasps[..., 2:] / TILT_RAD
+        self.places, self.tilts = grasps[..., :2] / unit_m, grasps[..., 2:] / TILT_RAD
         rays = corners - self.camera[:, :, None]
         self.outlines = corners[..., :2] - corners[..., 2:] * rays[..., :2] / rays[..., 2:]
         """Where the outlines appear in their tools' planes."""
@@ -60,7 +60,7 @@ class _Lessons:
         frames = self.frames[rows].permute(0, 3, 1, 2).float()[:, torch.randperm(3)]
         frames = frames * torch.rand(_BATCH, 3, 1, 1).mul(0.5).add(0.75)
         level, places, tilts = self.level[rows], self.places[rows], self.tilts[rows]
-        off = _jitter(1.25) * torch.rand(_BATCH, 1).square().sqrt()
+        off = _jitter(1.25) * torch.rand(_BATCH, 1)
         found = eyes.finder(frames, level[:, 1] @ _warp(places[:, 1] - off, 0, 0))
         plate = eyes.plate(frames, level[:, 1] @ _warp(places[:, 1] + _jitter(0.08), 0, 0))
         # Widening the view changes the peg's width, and in the same measure how far it seems to lean.
@@ -102,7 +102,7 @@ def fit_eyes(
     on_step: Callable[[int, dict[str, float]], None],
 ) -> None:
     """`steps` starts above 0 for a run that is resumed."""
-    lessons = _Lessons(episodes, size_m)
+    lessons = _Lessons(episodes, view_unit_m(size_m))
     optimiser = torch.optim.AdamW(eyes.train().parameters(), rate, weight_decay=0.03, fused=True)
     for step in steps:
         optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1, 1.6 * (1 - step / steps.stop))

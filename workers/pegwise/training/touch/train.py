@@ -81,6 +81,8 @@ class _Trainer:
 
     def _blank(self) -> TouchRecipe:
         scene, arms = self._settings.scenes[0], self._settings.arms
+        if self._settings.share:
+            return TouchRecipe(TouchRecipe.load(self._settings.share, arms).card, {})
         card = TouchCard(
             sensors=Sensors.for_touch(arms),
             size_m=max(scene.part.size_mm for scene in self._settings.scenes) / 1000,
