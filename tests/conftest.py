@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from pegwise.bench.console import Console
+from tests.people import Person
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,23 @@ def console(shared_console):
     yield shared_console
     if (job := shared_console.post("/cells/sim/stop")["job"]) is not None:
         shared_console.wait(job, limit_s=60)
+    shared_console.post("/cells/sim/control")
     shared_console.post("/cells/sim/reset")
+    shared_console.http.delete("/cells/sim/control")
+
+
+@pytest.fixture
+def person(console):
+    """Makes people of a role, signed in on the shared console."""
+    people = []
+
+    def make(role, name=None):
+        people.append(Person(console, role, name))
+        return people[-1]
+
+    yield make
+    for each in people:
+        each.close()
 
 
 @pytest.fixture

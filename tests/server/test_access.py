@@ -14,6 +14,9 @@ from pegwise.core.database import Database
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.server.app import create_app
 from pegwise.server.auth.credentials import enrol_worker
+from pegwise.server.auth.roles import ROLES
+
+OPEN = {"/api/health", "/api/openapi.json", "/api/sign-in", "/api/join"}
 
 
 @pytest.fixture
@@ -57,7 +60,7 @@ def test_only_health_the_schema_and_sign_in_are_open(console, stranger, headers)
     opened = {
         path for (method, path), status in answers.items() if status != (403 if method == "SOCKET" else 401)
     }
-    assert opened == {"/api/health", "/api/openapi.json", "/api/sign-in"}
+    assert opened == OPEN
 
 
 def test_users_and_workers_cannot_use_each_others_routes(console, stranger):
@@ -65,10 +68,36 @@ def test_users_and_workers_cannot_use_each_others_routes(console, stranger):
         worker = bearer(enrol_worker(session, "spare", None))
     user = {"Authorization": console.http.headers["Authorization"]}
     for method, path in routes(console):
-        if path not in ("/api/health", "/api/openapi.json", "/api/sign-in"):
+        if path not in OPEN:
             other = user if path.startswith("/api/worker/") else worker
             assert status_of(console, stranger, method, path, other) in (401, 403), path
     assert stranger.post(f"/api/worker/jobs/{uuid.uuid4()}/claim", headers=worker).status_code == 404
+
+
+def test_every_route_and_socket_refuses_a_role_below_its_own(console, stranger, person):
+    """No route gets a body, and none that changes anything is called by a role that it lets through."""
+    needed = {("SOCKET", "/api/cells/sim/live"): "viewer", ("SOCKET", "/api/cells/sim/jog"): "operator"}
+    for path, operations in console.get("/openapi.json")["paths"].items():
+        filled = re.sub(r"{\w+}", "1", path.replace("{cell_id}", "sim"))
+        needed |= {(method.upper(), filled): each.get("x-role") for method, each in operations.items()}
+    walked = [(m, p) for m, p in routes(console) if p not in OPEN and not p.startswith("/api/worker/")]
+    for rank, role in enumerate(ROLES):
+        cookie = person(role).cookie
+        for method, path in walked:
+            allowed = rank >= ROLES.index(needed["GET" if method == "HEAD" else method, path])
+            if not allowed or (method, role) == ("GET", "viewer") or path.endswith("/live"):
+                status = status_of(console, stranger, method, path, cookie)
+                assert (status == 403) != allowed, (role, method, path, status)
+    assert {f"{m} {p}" for (m, p), role in needed.items() if role == "viewer" and m != "GET"} == {
+        "POST /api/cells/sim/stop",
+        "SOCKET /api/cells/sim/live",
+        "DELETE /api/session",
+        "PUT /api/session/password",
+        "POST /api/links",
+        "POST /api/tokens",
+        "DELETE /api/tokens/1",
+    }
+    assert {role for (_, path), role in needed.items() if path.startswith("/api/users")} == {"admin"}
 
 
 def test_a_link_signs_in_once(console, stranger):

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from pydantic import BaseModel
 from sqlalchemy import select
 
@@ -18,12 +18,15 @@ from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.tables import CellRow
 from pegwise.server import demonstrations, guide, lightings, parts, recipes, results
 from pegwise.server.artifacts import ArtifactStore
-from pegwise.server.auth import routes as access
+from pegwise.server.auth import audit, sessions, tokens, users
 from pegwise.server.auth.gate import Gate
+from pegwise.server.auth.permit import permit
+from pegwise.server.auth.roles import needed_role
 from pegwise.server.cells import jog
 from pegwise.server.cells import routes as cells
 from pegwise.server.cells.hub import CellLink, Hub
 from pegwise.server.context import Server, Services
+from pegwise.server.control import routes as control
 from pegwise.server.jobs import routes as jobs
 from pegwise.server.jobs.store import cancel_queued_motion
 from pegwise.server.problems import Problem, Refusal, explain_errors
@@ -51,6 +54,10 @@ class _Api(FastAPI):
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
+        for operations in schema["paths"].values():
+            for method, operation in operations.items():
+                if operation.get("security") != []:
+                    operation["x-role"] = needed_role(operation["operationId"], method.upper(), operation)
         return schema
 
 
@@ -82,9 +89,10 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.add_middleware(Gate)
     explain_errors(app)
-    features = (access, cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide)
-    for router in (status, *(feature.router for feature in features)):
-        app.include_router(router, prefix="/api")
+    people = (sessions, tokens, users, audit, control)
+    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide)
+    for router in (status, *(feature.router for feature in (*people, *work))):
+        app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])
     for feature in (link, claim, hand_in):
         app.include_router(feature.router, prefix="/api/worker", include_in_schema=False)
     if CONSOLE.is_dir():

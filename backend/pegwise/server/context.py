@@ -1,6 +1,6 @@
 """What routes work with: the server's services, and who is calling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Path
@@ -11,7 +11,9 @@ from pegwise.core.queue import JobQueue
 from pegwise.core.settings import ServerSettings
 from pegwise.core.tables import CredentialRow, UserRow, WorkerRow
 from pegwise.server.artifacts import ArtifactStore
+from pegwise.server.auth.throttle import Throttle
 from pegwise.server.cells.hub import Hub
+from pegwise.server.control.holders import Holders
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Services:
     queue: JobQueue
     artifacts: ArtifactStore
     hub: Hub
+    holders: Holders = field(default_factory=Holders)
+    throttle: Throttle = field(default_factory=Throttle)
 
     @property
     def ready(self) -> bool:

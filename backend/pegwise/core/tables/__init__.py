@@ -1,13 +1,15 @@
 """The product's tables. Only the server writes them; every change needs a migration."""
 
 from pegwise.core.tables.accounts import CredentialRow, UserRow
-from pegwise.core.tables.base import NEVER_REUSE_IDS, Base, now
+from pegwise.core.tables.attention import AlarmRow, NoticeRow, WebhookRow
+from pegwise.core.tables.base import Base, now
 from pegwise.core.tables.catalog import LightingRow, PartRow, PhotoRow
 from pegwise.core.tables.cells import CellRow, WorkerRow
 from pegwise.core.tables.jobs import JobFileRow, JobLogRow, JobPointRow, JobRow
 from pegwise.core.tables.outcomes import DemonstrationRow, RecipeInUseRow, RecipeRow, TrialRow
 
 __all__ = [
+    "AlarmRow",
     "Base",
     "CellRow",
     "CredentialRow",
@@ -17,12 +19,14 @@ __all__ = [
     "JobPointRow",
     "JobRow",
     "LightingRow",
+    "NoticeRow",
     "PartRow",
     "PhotoRow",
     "RecipeInUseRow",
     "RecipeRow",
     "TrialRow",
     "UserRow",
+    "WebhookRow",
     "WorkerRow",
     "now",
 ]

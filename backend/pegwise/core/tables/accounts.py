@@ -1,12 +1,16 @@
-"""People, and what they and workers sign in with."""
+"""People, what they and workers sign in with, and what they did."""
 
 from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, String, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from pegwise.core.tables.base import NEVER_REUSE_IDS, Base, now
 from pegwise.core.tables.cells import WorkerRow
+
+Role = Literal["viewer", "operator", "engineer", "admin"]
+"""Each may do all that the ones before it may."""
 
 
 class UserRow(Base):
@@ -14,11 +18,13 @@ class UserRow(Base):
     __table_args__ = NEVER_REUSE_IDS
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
-    role: Mapped[str]
+    role: Mapped[Role] = mapped_column(String)
+    password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class CredentialRow(Base):
-    """A sign-in link, a browser's session, an API token or a worker's token. The secret is not stored."""
+    """A link, an invitation, a session, an API token or a worker's token. The secret is not stored."""
 
     __tablename__ = "credentials"
     __table_args__ = NEVER_REUSE_IDS
@@ -33,3 +39,18 @@ class CredentialRow(Base):
 
     user: Mapped[UserRow | None] = relationship(lazy="joined")
     worker: Mapped[WorkerRow | None] = relationship(lazy="joined")
+
+
+class AuditRow(Base):
+    """Holds names as they were, and no keys, so that it outlasts whatever it speaks of."""
+
+    __tablename__ = "audit"
+    __table_args__ = NEVER_REUSE_IDS
+    id: Mapped[int] = mapped_column(primary_key=True)
+    time: Mapped[datetime] = mapped_column(default=now)
+    user: Mapped[str] = mapped_column(index=True)
+    via: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str] = mapped_column(default="")
+    details: Mapped[str] = mapped_column(default="")
+    refusal: Mapped[str | None]

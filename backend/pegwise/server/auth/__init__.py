@@ -1,1 +1,1 @@
-"""Who may call what: sign-in links, sessions, tokens, and the gate in front of every route."""
+"""Who may call what: accounts, sessions, tokens and roles, and the audit log of what they did."""

@@ -11,9 +11,13 @@ from sqlalchemy.orm import Session
 from pegwise.core.settings import ServerSettings
 from pegwise.core.tables import CredentialRow, WorkerRow, now
 
-Kind = Literal["link", "session", "token", "worker"]
+Kind = Literal["link", "invitation", "session", "token", "worker"]
 OWNER_ID = 1
-LIFETIME: dict[Kind, timedelta] = {"link": timedelta(hours=24), "session": timedelta(days=90)}
+LIFETIME: dict[Kind, timedelta] = {
+    "link": timedelta(hours=24),
+    "invitation": timedelta(days=7),
+    "session": timedelta(days=90),
+}
 
 
 def cookie_name(settings: ServerSettings) -> str:
@@ -58,6 +62,12 @@ def issue_link(session: Session, address: str, user_id: int = OWNER_ID) -> str:
     session.execute(delete(CredentialRow).filter_by(kind="link", user_id=user_id))
     secret, _ = issue(session, "link", user_id=user_id)
     return f"{address}/api/sign-in?code={secret}"
+
+
+def revoke(session: Session, user_id: int, kinds: tuple[Kind, ...], keep: int | None = None) -> list[int]:
+    """End a user's credentials of these kinds. Returns their ids, for `Hub.dismiss`."""
+    ending = delete(CredentialRow).filter_by(user_id=user_id).where(CredentialRow.kind.in_(kinds))
+    return list(session.scalars(ending.where(CredentialRow.id != keep).returning(CredentialRow.id)))
 
 
 def enrol_worker(session: Session, name: str, cell_id: str | None) -> str:

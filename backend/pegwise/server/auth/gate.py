@@ -13,7 +13,7 @@ from pegwise.server.auth.credentials import Kind, cookie_name, look_up
 from pegwise.server.context import Services
 from pegwise.server.problems import Refusal, problem
 
-PUBLIC = frozenset({"/api/health", "/api/openapi.json", "/api/sign-in"})
+PUBLIC = frozenset({"/api/health", "/api/openapi.json", "/api/sign-in", "/api/join"})
 WORKER_ROUTES = "/api/worker/"
 MAX_JSON_BYTES = 64_000
 MAX_WORKER_BYTES = 4_000_000_000
@@ -83,7 +83,7 @@ def _identify(connection: HTTPConnection) -> CredentialRow:
     with services.database.read() as session:
         credential = look_up(session, secret.strip(), kind)
     if credential is None:
-        raise Refusal(401, "Sign in with a link from `pegwise link`, or send a token from `pegwise token`.")
+        raise Refusal(401, "Sign in, or send a token as `Authorization: Bearer SECRET`.")
     return credential
 
 

@@ -73,9 +73,10 @@ class Hub:
         """Tell viewers that a cell, job, recipe or trial has changed."""
         self._loop.call_soon_threadsafe(self._announce, "changed")
 
-    def dismiss(self, credential_id: int) -> None:
-        """Close the live views of a session or token that has ended."""
-        self._loop.call_soon_threadsafe(self._dismiss, credential_id)
+    def dismiss(self, *credential_ids: int) -> None:
+        """Close the sockets of sessions or tokens that have ended, or whose role has changed."""
+        for credential_id in credential_ids:
+            self._loop.call_soon_threadsafe(self._dismiss, credential_id)
 
     async def beat(self) -> None:
         """Let viewers tell a quiet cell from a dead connection."""

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import select
@@ -13,9 +13,12 @@ from sqlalchemy import select
 from pegwise.core.jobs import JobKind, JobRequest, JobState, RowId, SkillName
 from pegwise.core.protocol import FileName
 from pegwise.core.tables import JobFileRow, JobLogRow, JobPointRow, JobRow
+from pegwise.server.auth.audit import describe
+from pegwise.server.auth.roles import require_role
 from pegwise.server.context import Caller, Server
-from pegwise.server.jobs.create import add_job, find_repeat
+from pegwise.server.jobs.create import find_repeat
 from pegwise.server.jobs.schemas import Curve, Job, JobPage, LogLine, show_job
+from pegwise.server.jobs.start import start_job
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal
 from pegwise.server.replay import Replay, replay
@@ -38,12 +41,14 @@ class JobFilter(BaseModel):
 
 
 @router.post("/jobs", status_code=201, responses={200: {"model": Job, "description": "A repeated request"}})
-def create_job(server: Server, caller: Caller, request: JobRequest, response: Response) -> Job:
+def create_job(server: Server, caller: Caller, request: JobRequest, call: Request, response: Response) -> Job:
+    """A job for a cell takes control of it. Training from nothing needs an engineer."""
     with server.database.write() as session:
         row = find_repeat(session, request, caller)
         if row is not None:
             response.status_code = 200
-        job = show_job(row or add_job(server, session, request, caller))
+        job = show_job(row or start_job(server, session, request, caller))
+    describe(call, f"Job {job.number}: {job.title}")
     server.hub.announce_change()
     return job
 
@@ -71,6 +76,8 @@ def cancel_job(server: Server, caller: Caller, job_id: UUID) -> Job:
     """End a job in good order: a run finishes its insertion first. A finished job stays as it is."""
     with server.database.write() as session:
         row = find_job(session, job_id)
+        if row.cell_id is None and row.user_id != caller.id:
+            require_role(caller, "engineer")
         if row.state == "queued":
             end_job(session, row, "cancelled", f"Cancelled by {caller.name} before it started.")
         elif row.state == "running":

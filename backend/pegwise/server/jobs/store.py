@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import ACTIVE, PROOF_TRIALS, JobState
 from pegwise.core.tables import JobRow, RecipeRow, now
+from pegwise.core.tables.accounts import AuditRow
 from pegwise.server.problems import Refusal
 from pegwise.server.recipes import put_in_use
 
@@ -37,6 +38,8 @@ def end_job(session: Session, job: JobRow, state: JobState, message: str) -> Non
             recipe.status = "proven" if state == "succeeded" else "unproven"
             if state == "succeeded":
                 put_in_use(session, recipe)
+                released = {"action": "Release recipe", "subject": f"Recipe {recipe.version} of: {job.title}"}
+                session.add(AuditRow(user=job.user.name, via=f"job {job.number}", **released))
     if state == "succeeded":
         job.stage, job.fraction = "Done", 1.0
     job.state, job.message, job.ended_at, job.time_left_s = state, message, now(), None

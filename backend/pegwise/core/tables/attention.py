@@ -1,0 +1,47 @@
+"""What calls for a person: alarms, and the webhook that tells of ended jobs."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from pegwise.core.tables.base import NEVER_REUSE_IDS, Base, now
+from pegwise.core.tables.jobs import JobRow
+
+
+class AlarmRow(Base):
+    """A cell's job ended early. The alarm is open until someone decides how to go on."""
+
+    __tablename__ = "alarms"
+    __table_args__ = NEVER_REUSE_IDS
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"))
+    raised_at: Mapped[datetime] = mapped_column(default=now)
+    acknowledged_by: Mapped[str | None]
+    closed_at: Mapped[datetime | None] = mapped_column(index=True)
+    resolution: Mapped[str | None]
+
+    job: Mapped[JobRow] = relationship(lazy="joined")
+
+
+class WebhookRow(Base):
+    """There is one row, or none while the webhook is off."""
+
+    __tablename__ = "webhooks"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    url: Mapped[str]
+    secret: Mapped[str]
+    last_tried_at: Mapped[datetime | None]
+    last_error: Mapped[str | None]
+
+
+class NoticeRow(Base):
+    """An ended job that the webhook has yet to be told of."""
+
+    __tablename__ = "notices"
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime] = mapped_column(default=now)
+
+    job: Mapped[JobRow] = relationship(lazy="joined")

@@ -1,0 +1,1 @@
+"""One person controls a cell at a time."""
