@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -98,6 +100,18 @@ def test_the_sideways_action_lands_on_the_rim_and_recovers(recipe, cell):
         max(recipe.basis.load(beat.moment.touch)[2] for beat in beats if beat.moment.relative[2] > -0.003) > 2
     )
     assert cell.verdict().depth_m > 0.0095
+
+
+def test_a_replay_finds_its_way_back_into_a_tight_slanted_hole(recipe):
+    pin = replace(recipe, card=recipe.card.model_copy(update={"size_m": 0.01}))
+    with SimCell(Scene(name="pin", start=START), sensors=pin.card.sensors) as cell:
+        replays = []
+        for seed in range(8):
+            cell.load_piece(seed, seated=True)
+            demonstrator = Demonstrator(cell, pin, shown=False)
+            pilot = policy_pilot(pin, cell.in_holder(cell.piece.start_poses))
+            replays.append(demonstrator.replay(demonstrator.take_apart(pilot)))
+    assert replays.count(None) <= 1
 
 
 def test_a_peg_that_was_hardly_lifted_is_no_demonstration(recipe, cell):

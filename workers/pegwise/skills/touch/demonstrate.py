@@ -8,11 +8,12 @@ import numpy as np
 
 from pegwise.cell.interface import TICK_S, Cell, Floats
 from pegwise.cell.messages import SkillMessage
+from pegwise.cell.poses import matrix
 from pegwise.core.errors import TeachRefused
 from pegwise.core.results import Phase
 from pegwise.skills.touch.moments import Moment
 from pegwise.skills.touch.recipe import TouchRecipe, act
-from pegwise.skills.touch.senses import Vector, features
+from pegwise.skills.touch.senses import Vector, features, rim_side
 from pegwise.skills.touch.skill import SURE_M, depth_m, sight_message
 from pegwise.skills.touch.steps import DECISION_S, DECISIONS, reach, reach_out, setpoints, shared
 
@@ -26,6 +27,7 @@ CLEAR_M = 0.02
 """A demonstration must take the tip at least this far above the mouth."""
 _ARRIVED = np.array([0.003] * 3 + [0.02] * 3)
 _SIDEWAYS_BELOW_M, _HOVER_M = 0.01, 0.0008
+_NUDGE_M, _TRIES = 0.0002, 8
 
 
 class Beat(NamedTuple):
@@ -78,6 +80,7 @@ class Demonstrator:
         self._begin()
         self.seated = self.moment.relative
         """The peg's tool in the holder's frame."""
+        self._shift = np.zeros(6)  # from the path to the hole's axis
 
     @property
     def height_m(self) -> float:
@@ -88,6 +91,8 @@ class Demonstrator:
         path = [self.seated]
         while (action := pilot(self.moment, self.height_m)) is not None:
             self._step(action, reach_out(self.height_m), "retract")
+            if self.height_m < -_HOVER_M:  # a slanted wall bends the grasps, which spring back at the mouth
+                self._shift[:2] = self._load()[:2] / (self._recipe.card.grasp_n_m / 2)
             if (abs(self.moment.relative - path[-1]) > reach(self.height_m) / 4).any():
                 path.append(self.moment.relative)
         self._step(np.zeros(6), np.zeros(6), "retract")
@@ -103,15 +108,17 @@ class Demonstrator:
         self._begin()
         self._cell.publish(SkillMessage(self._observation.time_s, "tare", None))
         self._beats: list[Beat] = []
+        self._tries = _TRIES
         mouth = self.seated * [1, 1, 0, 1, 1, 1]
         ceiling_m = np.inf
         for pose in path[-2::-1]:
             if sideways_m is not None and self.height_m < _SIDEWAYS_BELOW_M:
                 self._go(mouth + np.array([*sideways_m, -0.001, 0, 0, 0]), "search", 5)
-                self._go(mouth + _HOVER_M * np.eye(6)[2], "approach", 6)
+                self._go(mouth + self._shift + _HOVER_M * np.eye(6)[2], "approach", 6)
                 sideways_m, ceiling_m = None, mouth[2]
             if pose[2] < ceiling_m:
-                self._go(pose, "approach" if self.height_m > 0 else "insert", 1)
+                self._go(pose + self._shift, "approach" if self.height_m > 0 else "insert", 1)
+                self._leave_the_rim(mouth)
         for _ in range(8):
             if depth_m(self._recipe.card, self.moment, self._observation)[0] > -self.seated[2] - SURE_M:
                 self._note(np.zeros(6), "seated")
@@ -120,6 +127,21 @@ class Demonstrator:
             self._go(self.seated - 0.0015 * np.eye(6)[2], "insert", 1)
         relax(self._cell)
         return None
+
+    def _load(self) -> Floats:
+        """The wrench on the peg's tool, along the holder's axes."""
+        return (self._observation.arm.wrench.reshape(2, 3) @ matrix(self.moment.poses[1, 3:])).ravel()
+
+    def _leave_the_rim(self, mouth: Floats) -> None:
+        """In a tight hole the way back can miss by a hair. Lift, and step away from the side that touches."""
+        while (
+            self._tries
+            and (side := rim_side(self._load(), self.height_m, self._recipe.card.size_m)) is not None
+        ):
+            self._shift[:2] -= side * _NUDGE_M * (0.3 + 0.7 * self._tries / _TRIES)
+            self._tries -= 1
+            self._go(mouth + self._shift + _HOVER_M / 2 * np.eye(6)[2], "approach", 2)
+            self._go(mouth + self._shift - 0.0015 * np.eye(6)[2], "insert", 2)
 
     def _begin(self) -> None:
         self._watcher, self._observation = self._recipe.watcher(self._cell.stage), self._cell.tare()

@@ -39,6 +39,14 @@ def _lever_m(load: Floats) -> Floats:
     return lever
 
 
+def rim_side(load: Floats, height_m: float, size_m: float) -> Floats | None:
+    """The direction from the peg's axis to where it rests on the rim, if it does."""
+    lever_m = _lever_m(load)
+    length_m = float(np.hypot(*lever_m))
+    resting = load[2] > _PRESSED_N and height_m > -_ON_THE_RIM_M and length_m > size_m / 7
+    return lever_m / length_m if resting else None
+
+
 class Senses:
     """One trial's belief about the errors in both grasps, which the tool poses do not reveal."""
 
@@ -58,10 +66,8 @@ class Senses:
         load = self._basis.load(moment.touch) if self._uses.touch else np.zeros(6)
         error = moment.relative - self._mated + self._felt
         error[:2] -= height_m * self._tilt[::-1] * [1, -1]  # from the hole's own axis
-        lever_m = _lever_m(load)
-        if load[2] > _PRESSED_N and height_m > -_ON_THE_RIM_M and np.hypot(*lever_m) > self._size_m / 7:
-            # The peg rests on the rim, so whatever sight says, it overhangs on the side that touches.
-            side = lever_m / np.hypot(*lever_m)
+        if (side := rim_side(load, height_m, self._size_m)) is not None:
+            # Whatever sight says, the peg overhangs on the side that touches.
             correction = side * max(0.0, _OVERLAP_M - error[:2] @ side)
             self._felt[:2] += correction
             error[:2] += correction

@@ -19,6 +19,7 @@ from pegwise.skills.touch.moments import Moment, Shot
 from pegwise.skills.touch.recipe import TouchRecipe
 from pegwise.skills.touch.recorded import read_demonstration
 from pegwise.skills.touch.senses import LOOK_ABOVE_M
+from pegwise.skills.trial import FORCE_LIMIT_N
 from pegwise.training.touch.env import draw_mistake, for_learner
 from pegwise.training.touch.learner import Transitions
 from pegwise.training.touch.task import PegTask, reward
@@ -100,7 +101,7 @@ def _labels(cell: SimCell) -> tuple[Floats, Floats]:
 
 
 def simulate(task: PegTask, rng: np.random.Generator, sideways: bool) -> Episodes | None:
-    """Take a new piece apart with the peg-out policy, and replay that. None if the replay did not seat it."""
+    """Take a new piece apart with the peg-out policy, and replay that. None unless it seats gently."""
     cell = task.load(rng)
     demonstrator = Demonstrator(cell, task.recipe, shown=False)
     sideways_m = rng.uniform(-1, 1, 2) * rng.uniform(0.25, 1) * _SIDEWAYS_M if sideways else None
@@ -108,7 +109,9 @@ def simulate(task: PegTask, rng: np.random.Generator, sideways: bool) -> Episode
         beats = demonstrator.replay(demonstrator.take_apart(policy_pilot(task.recipe, task.goal)), sideways_m)
     except (TeachRefused, Halted):
         return None
-    return _episode(beats, demonstrator.seated, *_labels(cell)) if beats else None
+    if beats is None or cell.physics.peak_force_n > FORCE_LIMIT_N:
+        return None
+    return _episode(beats, demonstrator.seated, *_labels(cell))
 
 
 def recorded(path: Path, recipe: TouchRecipe) -> Episodes:
