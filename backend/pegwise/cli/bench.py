@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from pegwise.cli.bench_results import results
 from pegwise.cli.output import AsJson, emit, print_progress
 from pegwise.cli.part import SceneFiles
 from pegwise.core.errors import BadInput
 
 app = typer.Typer(help="Measure the product, in simulation.", no_args_is_help=True)
+app.command()(results)
 
 Seed = Annotated[int, typer.Option(min=0, help="Draws the pieces.")]
 Trials = Annotated[int, typer.Option(min=1, max=100_000, help="For each scene and method.")]

@@ -16,3 +16,13 @@ def wilson(successes: int, trials: int) -> tuple[float, float]:
     half = Z_95 * math.sqrt(successes * (trials - successes) / trials + square / 4) / (trials + square)
     # Rounding must not move an end that lies on 0 or 1.
     return (0.0 if successes == 0 else centre - half, 1.0 if successes == trials else centre + half)
+
+
+def rate_difference(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float, float]:
+    """The second rate less the first, and the ends of its 95% interval by Newcombe's hybrid score method.
+
+    Each argument is successes and trials, of which there must be some.
+    """
+    (a_low, a_high), (b_low, b_high) = wilson(*first), wilson(*second)
+    a, b = first[0] / first[1], second[0] / second[1]
+    return b - a, b - a - math.hypot(b - b_low, a_high - a), b - a + math.hypot(b_high - b, a - a_low)

@@ -52,6 +52,7 @@ class ArtifactStore:
             yield upload
         finally:
             upload.unlink(missing_ok=True)
+            request.state.after_upload(request.state.services)  # from `retention`
 
     def download(self, sha256: str, name: str) -> FileResponse:
         return FileResponse(self.existing(sha256), media_type="application/octet-stream", filename=name)

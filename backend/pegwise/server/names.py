@@ -2,6 +2,7 @@
 
 import unicodedata
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import AfterValidator
 from sqlalchemy import select, union
@@ -11,6 +12,16 @@ from pegwise.core import scene
 from pegwise.core.jobs import ACTIVE
 from pegwise.core.tables import DemonstrationRow, JobRow, LightingRow, PartRow, RecipeRow
 from pegwise.server.problems import Refusal
+
+MAX_STEM_BYTES = 200
+_NOT_IN_FILE_NAMES = {ord(sign): ord(sign) + 0xFEE0 for sign in '/\\<>:"|?*'}  # to their full-width twins
+
+
+def attachment(stem: str, suffix: str) -> dict[str, str]:
+    """The header of a download whose name holds a user's text, in a form that any file system takes."""
+    safe = "".join(c for c in stem.translate(_NOT_IN_FILE_NAMES) if unicodedata.category(c) != "Cf")
+    name = f"{safe.encode()[:MAX_STEM_BYTES].decode(errors='ignore')}.{suffix}"
+    return {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}"}
 
 
 def name_key(name: str) -> str:

@@ -22,6 +22,7 @@ from pegwise.server.problems import Refusal, find
 
 THUMBNAIL_PX = 384
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
+FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
 
 router = APIRouter(tags=["parts"])
 _decoding = asyncio.Lock()  # a decoded phone photo takes hundreds of megabytes
@@ -107,7 +108,7 @@ def delete_part(server: Server, part_id: PathId) -> None:
         session.delete(row)
 
 
-def _store_photo(server: Services, upload: Path) -> Photo:
+def store_photo(server: Services, upload: Path) -> Photo:
     image = read_photo(upload, "The photo")
     image.info.clear()  # neither the place where it was taken nor a colour profile is kept
     width, height = image.size
@@ -121,17 +122,13 @@ def _store_photo(server: Services, upload: Path) -> Photo:
     return Photo(id=photo_id, width=width, height=height)
 
 
-@router.post(
-    "/photos",
-    status_code=201,
-    openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}},
-)
+@router.post("/photos", status_code=201, openapi_extra=FILE_BODY)
 async def upload_photo(server: Server, request: Request) -> Photo:
     """The body is the image file itself, as a phone or camera made it."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise Refusal(415, "Send the image file itself as the body, not a form (curl: --data-binary @FILE).")
     async with server.artifacts.receive(request) as upload, _decoding:
-        return await run_in_threadpool(_store_photo, server, upload)
+        return await run_in_threadpool(store_photo, server, upload)
 
 
 @router.get("/photos/{photo_id}/thumbnail", response_class=FileResponse)

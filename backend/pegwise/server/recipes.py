@@ -1,7 +1,7 @@
-"""Recipes, and the pointer to the one in use."""
+"""Recipes with their history and lineage, and the pointer to the one in use."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter
@@ -12,16 +12,33 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import RowId, SkillName
 from pegwise.core.results import TeachReport
-from pegwise.core.tables import RecipeInUseRow, RecipeRow, now
-from pegwise.server.context import Server
+from pegwise.core.tables import JobRow, RecipeInUseRow, RecipeRow, now
+from pegwise.core.tables.outcomes import RecipeMoveRow
+from pegwise.server.context import Caller, Server
+from pegwise.server.names import Name
 from pegwise.server.problems import Refusal, find
+
+MAX_LISTED = 200
+"""Of a recipe's ancestors, and of a pointer's moves."""
+CellId = Annotated[str, Field(max_length=64, pattern=r"^[a-z0-9-]+$")]
 
 router = APIRouter(tags=["recipes"])
 
 
+class Origin(BaseModel):
+    """What the recipe was where it was exported."""
+
+    recipe_id: UUID
+    version: int = Field(ge=1, lt=2**31)
+    cell: Name
+    simulated: bool
+    proven: bool
+    taught_at: datetime
+
+
 class Recipe(BaseModel):
     id: UUID
-    job_id: UUID = Field(description="The teach job that made it")
+    job_id: UUID | None = Field(description="The teach job that made it; null if it was imported")
     cell_id: str
     simulated: bool
     part_id: int
@@ -29,21 +46,43 @@ class Recipe(BaseModel):
     skill: SkillName
     method: str
     version: int = Field(description="Counts from 1 for each cell, part, lighting and skill")
-    status: Literal["proving", "proven", "unproven"]
+    status: Literal["proving", "proven", "unproven", "imported"] = Field(
+        description="`imported` awaits a proof on this cell"
+    )
     in_use: bool
     parent_id: UUID | None = Field(description="The recipe that Teach started from")
+    origin: Origin | None = Field(description="Where an imported recipe came from")
+    no_use: str | None = Field(description="Why it cannot be put into use")
     created_at: datetime
 
 
+class RecipeMove(BaseModel):
+    recipe_id: UUID
+    version: int
+    time: datetime
+    by: str | None = Field(description="Who chose it; null where it went into use by passing its proof")
+
+
 class RecipeDetail(Recipe):
+    ancestors: list[Recipe] = Field(description="Its parent first")
+    children: list[Recipe]
+    weights_job_id: UUID | None = Field(description="The train job that the first of its line started from")
+    moves: list[RecipeMove] = Field(description="For its cell, part, lighting and skill; newest first")
     card: dict[str, Any]
     report: TeachReport | None = Field(description="What Teach measured; only seam has one")
 
 
-def put_in_use(session: Session, recipe: RecipeRow) -> None:
+def _no_use(recipe: RecipeRow) -> str | None:
+    if recipe.status == "imported":
+        return "An imported recipe goes into use only by passing a proof on this cell."
+    return None if recipe.status == "proven" else "Only a recipe that passed its proof can go into use."
+
+
+def put_in_use(session: Session, recipe: RecipeRow, by: str | None = None) -> None:
     """The one function that moves the pointer."""
-    if recipe.status != "proven":
-        raise Refusal(409, "Only a recipe that passed its proof can go into use.")
+    if (reason := _no_use(recipe)) is not None:
+        raise Refusal(409, reason)
+    session.add(RecipeMoveRow(recipe_id=recipe.id, time=now(), by=by))
     session.merge(
         RecipeInUseRow(
             cell_id=recipe.cell_id,
@@ -66,8 +105,16 @@ def recipe_in_use(
 def starting_point(
     session: Session, cell_id: str, part_id: int, lighting_id: int, method: str
 ) -> UUID | None:
-    """The part's seam recipe in use by this method: under this lighting if there is one, else the newest."""
-    return session.scalar(
+    """The seam recipe of this method that Teach tunes on from.
+
+    One that was imported since the pointer last moved and awaits a proof, or else the part's recipe in use:
+    under this lighting if there is one, else the newest.
+    """
+    place = {"cell_id": cell_id, "part_id": part_id, "lighting_id": lighting_id, "skill": "seam"}
+    imported = select(RecipeRow.id).filter_by(**place, method=method, status="imported")
+    if (since := session.scalar(select(RecipeInUseRow.since).filter_by(**place))) is not None:
+        imported = imported.where(RecipeRow.created_at > since)
+    return session.scalar(imported.order_by(RecipeRow.version.desc()).limit(1)) or session.scalar(
         select(RecipeRow.id)
         .join(RecipeInUseRow, RecipeInUseRow.recipe_id == RecipeRow.id)
         .where(RecipeRow.cell_id == cell_id, RecipeRow.part_id == part_id)
@@ -78,14 +125,19 @@ def starting_point(
 
 
 def _fields(row: RecipeRow, in_use: bool) -> dict[str, Any]:
-    derived = {"simulated": row.cell.simulated, "in_use": in_use}
+    derived = {"simulated": row.cell.simulated, "in_use": in_use, "no_use": _no_use(row)}
     return {name: getattr(row, name) for name in Recipe.model_fields.keys() - derived} | derived
+
+
+def show_recipe(session: Session, row: RecipeRow) -> Recipe:
+    in_use = recipe_in_use(session, row.cell_id, row.part_id, row.lighting_id, row.skill) == row.id
+    return Recipe(**_fields(row, in_use))
 
 
 @router.get("/recipes")
 def list_recipes(
     server: Server,
-    cell_id: str | None = None,
+    cell_id: CellId | None = None,
     part_id: RowId | None = None,
     lighting_id: RowId | None = None,
     skill: SkillName | None = None,
@@ -107,8 +159,40 @@ def list_recipes(
 def get_recipe(server: Server, recipe_id: UUID) -> RecipeDetail:
     with server.database.read() as session:
         row = find(session, RecipeRow, recipe_id, "recipe")
-        in_use = recipe_in_use(session, row.cell_id, row.part_id, row.lighting_id, row.skill) == row.id
-        return RecipeDetail.model_validate(_fields(row, in_use) | {"card": row.card, "report": row.report})
+        line = [row]
+        while line[-1].parent_id is not None and len(line) <= MAX_LISTED:
+            line.append(session.get_one(RecipeRow, line[-1].parent_id))
+        children = session.scalars(
+            select(RecipeRow).filter_by(parent_id=row.id).order_by(RecipeRow.created_at)
+        )
+        request = session.scalar(select(JobRow.request).filter_by(id=line[-1].job_id)) or {}
+        moves = (
+            select(RecipeMoveRow.recipe_id, RecipeRow.version, RecipeMoveRow.time, RecipeMoveRow.by)
+            .join(RecipeRow)
+            .filter_by(cell_id=row.cell_id, part_id=row.part_id, lighting_id=row.lighting_id, skill=row.skill)
+        )
+        moved = session.execute(moves.order_by(RecipeMoveRow.id.desc()).limit(MAX_LISTED)).mappings().all()
+        related = {
+            "ancestors": [show_recipe(session, ancestor) for ancestor in line[1:]],
+            "children": [show_recipe(session, child) for child in children],
+            "weights_job_id": request.get("weights_job_id"),
+            "moves": moved,
+        }
+        return RecipeDetail.model_validate(
+            dict(show_recipe(session, row), card=row.card, report=row.report) | related
+        )
+
+
+@router.post("/recipes/{recipe_id}/use")
+def use_recipe(server: Server, user: Caller, recipe_id: UUID) -> Recipe:
+    """Roll back, or forward, to a proven recipe. Nothing moves, and a run under way keeps the one it has."""
+    with server.database.write() as session:
+        row = find(session, RecipeRow, recipe_id, "recipe")
+        if not show_recipe(session, row).in_use:
+            put_in_use(session, row, user.name)
+        shown = show_recipe(session, row)
+    server.hub.announce_change()
+    return shown
 
 
 @router.get("/recipes/{recipe_id}/file", response_class=FileResponse)

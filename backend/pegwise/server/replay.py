@@ -20,6 +20,7 @@ from pegwise.server.problems import Refusal
 MAX_FRAMES = 600
 """Of each camera and finger, however long the recording is."""
 MAX_SAMPLES = 4000
+_CURVES = ["/arms/0", "/skill"]
 _PICTURES = {f"/images/{name}" for name in ("wrist", "fixed", "overview", "seam", "sight")}
 
 
@@ -27,15 +28,17 @@ class Replay(Response):
     media_type = "application/vnd.msgpack"
 
 
-def replay(path: Path) -> Replay:
+def replay(path: Path, *, pictures: bool = True) -> Replay:
     try:
         with path.open("rb") as file:
-            return Replay(msgpack.packb(_thinned(make_reader(file, validate_crcs=True))))
+            return Replay(
+                msgpack.packb(_thinned(make_reader(file, validate_crcs=True), None if pictures else _CURVES))
+            )
     except (McapError, ZstdError, struct.error, ValueError, KeyError) as error:
         raise Refusal(422, "This file is not a whole recording, so it cannot be replayed.") from error
 
 
-def _thinned(reader: McapReader) -> dict[str, Any]:
+def _thinned(reader: McapReader, topics: list[str] | None) -> dict[str, Any]:
     summary = reader.get_summary()
     if summary is None or summary.statistics is None:
         raise ValueError("the summary is missing")
@@ -47,7 +50,7 @@ def _thinned(reader: McapReader) -> dict[str, Any]:
     forces: dict[int, tuple[float, float, float]] = {}
     decisions: dict[int, dict[str, Any]] = {}
     slots: dict[str, int] = {}
-    for _, channel, record in reader.iter_messages():
+    for _, channel, record in reader.iter_messages(topics):
         topic, time_s = channel.topic, (record.log_time - start_ns) / 1e9
         if topic == "/arms/0":
             x, y, z = json.loads(record.data)["wrench"][:3]

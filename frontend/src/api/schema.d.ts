@@ -648,6 +648,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/recipes/{recipe_id}/use": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Use Recipe
+         * @description Roll back, or forward, to a proven recipe. Nothing moves, and a run under way keeps the one it has.
+         */
+        post: operations["use_recipe"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/recipes/{recipe_id}/file": {
         parameters: {
             query?: never;
@@ -680,6 +700,103 @@ export interface paths {
          * @description Production trials of simulated cells or of real ones, never both. Stopped trials do not count.
          */
         get: operations["get_results"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/results/trend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Trend */
+        get: operations["get_trend"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/results/starts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Starts
+         * @description Where the newest 1,000 trials began, from the hole, leaving out those whose start is not known.
+         */
+        get: operations["list_starts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/results/recipes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Recipe Results
+         * @description Each recipe's share of a result.
+         */
+        get: operations["list_recipe_results"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/results/comparison": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Recipes
+         * @description Two recipes of one skill, both simulated or both real.
+         */
+        get: operations["compare_recipes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/trials.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Trials
+         * @description Oldest first, of simulated cells or of real ones.
+         */
+        get: operations["export_trials"];
         put?: never;
         post?: never;
         delete?: never;
@@ -725,6 +842,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/trials/{trial_id}/reference": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Reference
+         * @description A recorded good trial of the same recipe: the last before this one, or else the first after it.
+         */
+        get: operations["get_reference"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/trials/{trial_id}/recording": {
         parameters: {
             query?: never;
@@ -752,10 +889,115 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Replay Trial */
+        /**
+         * Replay Trial
+         * @description Without pictures it has only forces and decisions, and no tactile flow either.
+         */
         get: operations["replay_trial"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/trials/{trial_id}/notes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Notes
+         * @description Oldest first, corrections included.
+         */
+        get: operations["list_notes"];
+        put?: never;
+        /** Add Note */
+        post: operations["add_note"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/trials/{trial_id}/verdict": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Correct Verdict
+         * @description Results follow the new verdict. The first one stays on the trial, and the reason becomes a note.
+         */
+        put: operations["correct_verdict"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Retention */
+        get: operations["get_retention"];
+        /**
+         * Set Retention
+         * @description Recordings over the new limit are dropped before this answers, for good.
+         */
+        put: operations["set_retention"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/recipes/{recipe_id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Recipe
+         * @description One file with the recipe, its part and its lighting.
+         */
+        get: operations["export_recipe"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/recipe-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Recipe
+         * @description The body is an exported file. The recipe does not go into use, and a repeat returns the first.
+         */
+        post: operations["import_recipe"];
         delete?: never;
         options?: never;
         head?: never;
@@ -940,6 +1182,31 @@ export interface components {
             job: components["schemas"]["Job"] | null;
             actions: components["schemas"]["Actions"];
         };
+        /** Comparison */
+        Comparison: {
+            /** Simulated */
+            simulated: boolean;
+            first: components["schemas"]["Summary"];
+            second: components["schemas"]["Summary"];
+            /**
+             * Difference
+             * @description The second's success rate less the first's
+             */
+            difference: number;
+            /**
+             * Interval
+             * @description 95% Newcombe interval of the difference
+             */
+            interval: [
+                number,
+                number
+            ];
+            /**
+             * Better
+             * @description Null while the interval holds zero
+             */
+            better: ("first" | "second") | null;
+        };
         /** Control */
         Control: {
             /** Cell Id */
@@ -954,6 +1221,16 @@ export interface components {
             /** @description Whether the caller may start jobs, jog and Reset */
             command: components["schemas"]["Action"];
             take: components["schemas"]["Action"];
+        };
+        /** Correction */
+        Correction: {
+            /** Text */
+            text: string;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault";
         };
         /** Curve */
         Curve: {
@@ -1433,6 +1710,11 @@ export interface components {
              */
             color?: string;
         };
+        /** NewNote */
+        NewNote: {
+            /** Text */
+            text: string;
+        };
         /** NewPart */
         NewPart: {
             /** Name */
@@ -1471,6 +1753,30 @@ export interface components {
              * @enum {string}
              */
             role: "viewer" | "operator" | "engineer" | "admin";
+        };
+        /**
+         * Origin
+         * @description What the recipe was where it was exported.
+         */
+        Origin: {
+            /**
+             * Recipe Id
+             * Format: uuid
+             */
+            recipe_id: string;
+            /** Version */
+            version: number;
+            /** Cell */
+            cell: string;
+            /** Simulated */
+            simulated: boolean;
+            /** Proven */
+            proven: boolean;
+            /**
+             * Taught At
+             * Format: date-time
+             */
+            taught_at: string;
         };
         /** Part */
         Part: {
@@ -1596,10 +1902,9 @@ export interface components {
             id: string;
             /**
              * Job Id
-             * Format: uuid
-             * @description The teach job that made it
+             * @description The teach job that made it; null if it was imported
              */
-            job_id: string;
+            job_id: string | null;
             /** Cell Id */
             cell_id: string;
             /** Simulated */
@@ -1622,9 +1927,10 @@ export interface components {
             version: number;
             /**
              * Status
+             * @description `imported` awaits a proof on this cell
              * @enum {string}
              */
-            status: "proving" | "proven" | "unproven";
+            status: "proving" | "proven" | "unproven" | "imported";
             /** In Use */
             in_use: boolean;
             /**
@@ -1632,6 +1938,13 @@ export interface components {
              * @description The recipe that Teach started from
              */
             parent_id: string | null;
+            /** @description Where an imported recipe came from */
+            origin: components["schemas"]["Origin"] | null;
+            /**
+             * No Use
+             * @description Why it cannot be put into use
+             */
+            no_use: string | null;
             /**
              * Created At
              * Format: date-time
@@ -1647,10 +1960,9 @@ export interface components {
             id: string;
             /**
              * Job Id
-             * Format: uuid
-             * @description The teach job that made it
+             * @description The teach job that made it; null if it was imported
              */
-            job_id: string;
+            job_id: string | null;
             /** Cell Id */
             cell_id: string;
             /** Simulated */
@@ -1673,9 +1985,10 @@ export interface components {
             version: number;
             /**
              * Status
+             * @description `imported` awaits a proof on this cell
              * @enum {string}
              */
-            status: "proving" | "proven" | "unproven";
+            status: "proving" | "proven" | "unproven" | "imported";
             /** In Use */
             in_use: boolean;
             /**
@@ -1683,11 +1996,35 @@ export interface components {
              * @description The recipe that Teach started from
              */
             parent_id: string | null;
+            /** @description Where an imported recipe came from */
+            origin: components["schemas"]["Origin"] | null;
+            /**
+             * No Use
+             * @description Why it cannot be put into use
+             */
+            no_use: string | null;
             /**
              * Created At
              * Format: date-time
              */
             created_at: string;
+            /**
+             * Ancestors
+             * @description Its parent first
+             */
+            ancestors: components["schemas"]["Recipe"][];
+            /** Children */
+            children: components["schemas"]["Recipe"][];
+            /**
+             * Weights Job Id
+             * @description The train job that the first of its line started from
+             */
+            weights_job_id: string | null;
+            /**
+             * Moves
+             * @description For its cell, part, lighting and skill; newest first
+             */
+            moves: components["schemas"]["RecipeMove"][];
             /** Card */
             card: {
                 [key: string]: unknown;
@@ -1695,17 +2032,28 @@ export interface components {
             /** @description What Teach measured; only seam has one */
             report: components["schemas"]["TeachReport"] | null;
         };
-        /** Result */
-        Result: {
-            /** Part Id */
-            part_id: number;
-            /** Lighting Id */
-            lighting_id: number;
+        /** RecipeMove */
+        RecipeMove: {
             /**
-             * Skill
-             * @enum {string}
+             * Recipe Id
+             * Format: uuid
              */
-            skill: "seam" | "touch";
+            recipe_id: string;
+            /** Version */
+            version: number;
+            /**
+             * Time
+             * Format: date-time
+             */
+            time: string;
+            /**
+             * By
+             * @description Who chose it; null where it went into use by passing its proof
+             */
+            by: string | null;
+        };
+        /** RecipeResult */
+        RecipeResult: {
             /** Trials */
             trials: number;
             /** Successes */
@@ -1727,6 +2075,8 @@ export interface components {
              * @description Over successes
              */
             mean_cycle_s: number | null;
+            /** Mean Peak Force N */
+            mean_peak_force_n: number;
             /**
              * Peak Force N
              * @description The highest of any trial
@@ -1737,6 +2087,56 @@ export interface components {
              * @description Most frequent first
              */
             failures: components["schemas"]["FailureCount"][];
+            /**
+             * Recipe Id
+             * Format: uuid
+             */
+            recipe_id: string;
+        };
+        /** Result */
+        Result: {
+            /** Trials */
+            trials: number;
+            /** Successes */
+            successes: number;
+            /** False Successes */
+            false_successes: number;
+            /** Success Rate */
+            success_rate: number;
+            /**
+             * Interval
+             * @description 95% Wilson interval of the success rate
+             */
+            interval: [
+                number,
+                number
+            ];
+            /**
+             * Mean Cycle S
+             * @description Over successes
+             */
+            mean_cycle_s: number | null;
+            /** Mean Peak Force N */
+            mean_peak_force_n: number;
+            /**
+             * Peak Force N
+             * @description The highest of any trial
+             */
+            peak_force_n: number;
+            /**
+             * Failures
+             * @description Most frequent first
+             */
+            failures: components["schemas"]["FailureCount"][];
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
+            /**
+             * Skill
+             * @enum {string}
+             */
+            skill: "seam" | "touch";
         };
         /** Results */
         Results: {
@@ -1744,6 +2144,31 @@ export interface components {
             simulated: boolean;
             /** Entries */
             entries: components["schemas"]["Result"][];
+        };
+        /** Retention */
+        Retention: {
+            /**
+             * Limit Gb
+             * @description For the recordings of trials
+             */
+            limit_gb: number;
+            /** Recordings */
+            recordings: number;
+            /** Used Gb */
+            used_gb: number;
+            /**
+             * Free Gb
+             * @description On the data folder's disk
+             */
+            free_gb: number;
+        };
+        /** RetentionLimit */
+        RetentionLimit: {
+            /**
+             * Limit Gb
+             * @description For the recordings of trials
+             */
+            limit_gb: number;
         };
         /** RunRequest */
         RunRequest: {
@@ -1828,6 +2253,23 @@ export interface components {
              */
             markers?: number;
         };
+        /** Start */
+        Start: {
+            /**
+             * Trial Id
+             * Format: uuid
+             */
+            trial_id: string;
+            /** X Mm */
+            x_mm: number;
+            /** Y Mm */
+            y_mm: number;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped";
+        };
         /** Step */
         Step: {
             /** Done */
@@ -1835,6 +2277,42 @@ export interface components {
             /** @description The newest for this step */
             job: components["schemas"]["Job"] | null;
             action: components["schemas"]["Action"];
+        };
+        /** Summary */
+        Summary: {
+            /** Trials */
+            trials: number;
+            /** Successes */
+            successes: number;
+            /** False Successes */
+            false_successes: number;
+            /** Success Rate */
+            success_rate: number;
+            /**
+             * Interval
+             * @description 95% Wilson interval of the success rate
+             */
+            interval: [
+                number,
+                number
+            ];
+            /**
+             * Mean Cycle S
+             * @description Over successes
+             */
+            mean_cycle_s: number | null;
+            /** Mean Peak Force N */
+            mean_peak_force_n: number;
+            /**
+             * Peak Force N
+             * @description The highest of any trial
+             */
+            peak_force_n: number;
+            /**
+             * Failures
+             * @description Most frequent first
+             */
+            failures: components["schemas"]["FailureCount"][];
         };
         /** TeachReport */
         TeachReport: {
@@ -2009,6 +2487,56 @@ export interface components {
              */
             shape?: ("round" | "square" | "hexagon" | "d" | "triangle") | null;
         };
+        /** Trend */
+        Trend: {
+            /**
+             * Period
+             * @enum {string}
+             */
+            period: "hour" | "day" | "week" | "four weeks";
+            /**
+             * Points
+             * @description Oldest first. A period without trials has none
+             */
+            points: components["schemas"]["TrendPoint"][];
+        };
+        /** TrendPoint */
+        TrendPoint: {
+            /** Trials */
+            trials: number;
+            /** Successes */
+            successes: number;
+            /** False Successes */
+            false_successes: number;
+            /** Success Rate */
+            success_rate: number;
+            /**
+             * Interval
+             * @description 95% Wilson interval of the success rate
+             */
+            interval: [
+                number,
+                number
+            ];
+            /**
+             * Mean Cycle S
+             * @description Over successes
+             */
+            mean_cycle_s: number | null;
+            /** Mean Peak Force N */
+            mean_peak_force_n: number;
+            /**
+             * Peak Force N
+             * @description The highest of any trial
+             */
+            peak_force_n: number;
+            /**
+             * Start
+             * Format: date-time
+             * @description On the server's wall clock, without a zone
+             */
+            start: string;
+        };
         /** Trial */
         Trial: {
             /**
@@ -2045,6 +2573,11 @@ export interface components {
              * Format: uuid
              */
             id: string;
+            /**
+             * Serial
+             * @description Counts from 1 over all trials
+             */
+            serial: number;
             /**
              * Job Id
              * Format: uuid
@@ -2083,10 +2616,44 @@ export interface components {
              * Format: date-time
              */
             started_at: string;
+            /**
+             * First Outcome
+             * @description The cell's own verdict, if a person has corrected it
+             */
+            first_outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
             /** Advice */
             advice: string | null;
             /** Has Recording */
             has_recording: boolean;
+            /**
+             * No Recording
+             * @description Why there is none
+             */
+            no_recording: string | null;
+            /**
+             * No Correction
+             * @description Why the verdict cannot be corrected
+             */
+            no_correction: string | null;
+        };
+        /** TrialNote */
+        TrialNote: {
+            /** Id */
+            id: number;
+            /**
+             * Time
+             * Format: date-time
+             */
+            time: string;
+            /** By */
+            by: string;
+            /** Text */
+            text: string;
+            /**
+             * Outcome
+             * @description The verdict that this note gave the trial
+             */
+            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
         };
         /** TrialPage */
         TrialPage: {
@@ -3528,6 +4095,37 @@ export interface operations {
             };
         };
     };
+    use_recipe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recipe"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     download_recipe: {
         parameters: {
             query?: never;
@@ -3560,8 +4158,17 @@ export interface operations {
     get_results: {
         parameters: {
             query?: {
-                simulated?: boolean;
+                cell_id?: string | null;
                 part_id?: number | null;
+                lighting_id?: number | null;
+                skill?: ("seam" | "touch") | null;
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                /** @description Simulated cells or real ones, never both */
+                simulated?: boolean;
             };
             header?: never;
             path?: never;
@@ -3589,17 +4196,225 @@ export interface operations {
             };
         };
     };
-    list_trials: {
+    get_trend: {
+        parameters: {
+            query: {
+                cell_id?: string | null;
+                part_id: number;
+                lighting_id: number;
+                skill: "seam" | "touch";
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                /** @description Simulated cells or real ones, never both */
+                simulated?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trend"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_starts: {
+        parameters: {
+            query: {
+                cell_id?: string | null;
+                part_id: number;
+                lighting_id: number;
+                skill: "seam" | "touch";
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                /** @description Simulated cells or real ones, never both */
+                simulated?: boolean;
+                success?: boolean | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Start"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_recipe_results: {
+        parameters: {
+            query: {
+                cell_id?: string | null;
+                part_id: number;
+                lighting_id: number;
+                skill: "seam" | "touch";
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                /** @description Simulated cells or real ones, never both */
+                simulated?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecipeResult"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compare_recipes: {
+        parameters: {
+            query: {
+                first: string;
+                second: string;
+                since?: string | null;
+                until?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_trials: {
         parameters: {
             query?: {
-                job_id?: string | null;
-                recipe_id?: string | null;
+                cell_id?: string | null;
                 part_id?: number | null;
                 lighting_id?: number | null;
                 skill?: ("seam" | "touch") | null;
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                simulated?: boolean;
+                job_id?: string | null;
                 purpose?: ("proof" | "production") | null;
-                simulated?: boolean | null;
                 success?: boolean | null;
+                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_trials: {
+        parameters: {
+            query?: {
+                cell_id?: string | null;
+                part_id?: number | null;
+                lighting_id?: number | null;
+                skill?: ("seam" | "touch") | null;
+                recipe_id?: string | null;
+                /** @description The first day, in the server's time zone */
+                since?: string | null;
+                /** @description The last day */
+                until?: string | null;
+                simulated?: boolean | null;
+                job_id?: string | null;
+                purpose?: ("proof" | "production") | null;
+                success?: boolean | null;
+                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
                 before?: number | null;
                 limit?: number;
             };
@@ -3660,6 +4475,37 @@ export interface operations {
             };
         };
     };
+    get_reference: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trial"] | null;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     download_recording: {
         parameters: {
             query?: never;
@@ -3691,7 +4537,9 @@ export interface operations {
     };
     replay_trial: {
         parameters: {
-            query?: never;
+            query?: {
+                pictures?: boolean;
+            };
             header?: never;
             path: {
                 trial_id: string;
@@ -3716,6 +4564,239 @@ export interface operations {
                 };
                 content: {
                     "application/vnd.msgpack": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_notes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialNote"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_note: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewNote"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialNote"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    correct_verdict: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Correction"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trial"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetentionLimit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_recipe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_recipe: {
+        parameters: {
+            query?: {
+                cell_id?: string;
+                /** @description Replaces the file's */
+                part_name?: string | null;
+                /** @description Replaces the file's */
+                lighting_name?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recipe"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
                 };
             };
         };

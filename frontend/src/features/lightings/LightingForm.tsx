@@ -1,6 +1,7 @@
 import { ColorInput, Group, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api, fieldErrors, refresh, type Schemas } from "../../api/client";
+import { useRole } from "../../shell/role";
 import { ActionButton, NumberField } from "../../ui/controls";
 import { Problem } from "../../ui/feedback";
 import { LightingDrawing } from "./LightingDrawing";
@@ -42,6 +43,7 @@ export function LightingForm({ onAdded }: { onAdded: (lighting: Schemas["Lightin
       <Group justify="space-between">
         <ActionButton
           variant="default"
+          refusal={useRole("operator")}
           loading={add.isPending}
           onClick={() => add.mutate({ body: form.values })}
         >

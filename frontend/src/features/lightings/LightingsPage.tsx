@@ -1,6 +1,7 @@
 import { Group, Table } from "@mantine/core";
 import { useState } from "react";
 import { api, refresh, type Schemas } from "../../api/client";
+import { useRole } from "../../shell/role";
 import { DeleteButton } from "../../ui/controls";
 import { Loaded, notifyFailure } from "../../ui/feedback";
 import { Page, Panel } from "../../ui/layout";
@@ -26,8 +27,7 @@ function LightingRow({ lighting }: { lighting: Schemas["Lighting"] }) {
       <Table.Td className="numeric">{lighting.ambient}</Table.Td>
       <Table.Td className="numeric" w={170}>
         <DeleteButton
-          size="compact-sm"
-          refusal={lighting.locked ? "It has results or a job under way." : null}
+          refusal={useRole("engineer") ?? (lighting.locked ? "It has results or a job under way." : null)}
           onClick={() => remove.mutate({ params: { path: { lighting_id: lighting.id } } })}
         />
       </Table.Td>

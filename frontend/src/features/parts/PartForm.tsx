@@ -7,6 +7,7 @@ import { guideUrl, operateUrl, type Skill } from "../../api/catalog";
 import { api, fieldErrors, http, queries, refresh, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useCell, useRefusal } from "../../live/CellContext";
+import { useRole } from "../../shell/role";
 import { ActionButton, NumberField } from "../../ui/controls";
 import { Loaded, Problem } from "../../ui/feedback";
 import { Page, Panel } from "../../ui/layout";
@@ -80,7 +81,7 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
 
   const uploading = useIsMutating({ mutationKey: UPLOAD }) > 0;
   const noPhoto = usesPhoto && !photoId ? "Choose a photo of the surface, or use a colour." : null;
-  const noSave = uploading ? "The photo is still being read." : noPhoto;
+  const noSave = useRole("operator") ?? (uploading ? "The photo is still being read." : noPhoto);
   const noLighting = lightingId ? null : "Add a lighting first.";
   const noTeach = useRefusal(cell.actions.teach) ?? noSave ?? noLighting;
   const marked = isFormFault(form.errors);

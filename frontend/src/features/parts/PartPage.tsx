@@ -3,12 +3,15 @@ import { Link, useNavigate, useParams } from "react-router";
 import { guideUrl, operateUrl, resultUrl } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
+import { useRole } from "../../shell/role";
 import { ActionButton, DeleteButton } from "../../ui/controls";
 import { Loaded, notifyFailure } from "../../ui/feedback";
 import { Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
 import { LightingDrawing } from "../lightings/LightingDrawing";
 import { RecipeStatus } from "../recipes/RecipeStatus";
+import results from "../results/results.module.css";
+import { seatedText } from "../results/Summary";
 import { PartDrawing } from "./PartDrawing";
 import classes from "./parts.module.css";
 import { describe, specOf } from "./shapes";
@@ -17,12 +20,12 @@ function ByLighting({ part_id }: { part_id: number }) {
   const { id: cell_id, simulated } = useCell().cell;
   const lightings = api.useQuery("get", "/api/lightings");
   const recipes = api.useQuery("get", "/api/recipes", { params: { query: { cell_id, part_id } } });
-  const results = api.useQuery("get", "/api/results", { params: { query: { simulated, part_id } } });
+  const sums = api.useQuery("get", "/api/results", { params: { query: { simulated, part_id } } });
 
   const row = (lighting: Schemas["Lighting"]) => {
     const place = { part_id, lighting_id: lighting.id };
     const own = recipes.data!.filter((recipe) => recipe.lighting_id === lighting.id);
-    const ran = results.data?.entries.filter((entry) => entry.lighting_id === lighting.id);
+    const ran = sums.data?.entries.filter((entry) => entry.lighting_id === lighting.id);
     return (
       <Table.Tr key={lighting.id}>
         <Table.Td fw={560} py={6} miw={190}>
@@ -42,7 +45,7 @@ function ByLighting({ part_id }: { part_id: number }) {
               .toSorted((a, b) => a.skill.localeCompare(b.skill) || b.version - a.version)
               .map((recipe) => (
                 <Group key={recipe.id} gap="xs" wrap="nowrap">
-                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
+                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit className={results.target}>
                     {recipe.skill === "seam" ? "Recipe" : "Touch recipe"} {recipe.version}
                   </Anchor>
                   <RecipeStatus recipe={recipe} />
@@ -52,21 +55,16 @@ function ByLighting({ part_id }: { part_id: number }) {
         </Table.Td>
         <Table.Td className="numeric">
           {ran?.map((result) => (
-            <Anchor key={result.skill} component={Link} to={resultUrl(result)} inherit display="block">
-              {result.successes} of {result.trials} seated by {result.skill}
+            <Anchor key={result.skill} component={Link} to={resultUrl(result)} inherit display="block" py={4}>
+              {seatedText(result)} seated by {result.skill}
             </Anchor>
           ))}
         </Table.Td>
         <Table.Td className="numeric">
-          <Button
-            component={Link}
-            to={operateUrl({ ...place, skill: "seam" })}
-            variant="default"
-            size="compact-sm"
-          >
+          <Button component={Link} to={operateUrl({ ...place, skill: "seam" })} variant="default">
             {own.some((recipe) => recipe.in_use && recipe.skill === "seam") ? "Run…" : "Teach…"}
           </Button>
-          <Button component={Link} to={guideUrl(place)} variant="default" size="compact-sm" ml="xs">
+          <Button component={Link} to={guideUrl(place)} variant="default" ml="xs">
             Touch…
           </Button>
         </Table.Td>
@@ -96,11 +94,18 @@ function PartDetail({ part }: { part: Schemas["Part"] }) {
   const locked = part.locked ? "It has results or a job under way. Add a new part instead." : null;
   const actions = (
     <>
-      <ActionButton variant="default" refusal={locked} onClick={() => navigate("edit")}>
+      <Button component={Link} to="report" variant="default">
+        Report
+      </Button>
+      <ActionButton
+        variant="default"
+        refusal={useRole("operator") ?? locked}
+        onClick={() => navigate("edit")}
+      >
         Change
       </ActionButton>
       <DeleteButton
-        refusal={locked}
+        refusal={useRole("engineer") ?? locked}
         onClick={() => remove.mutate({ params: { path: { part_id: part.id } } })}
       />
     </>

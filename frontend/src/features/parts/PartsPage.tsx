@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
 import { Empty, Loaded } from "../../ui/feedback";
-import { plural } from "../../ui/format";
+import { plural, words } from "../../ui/format";
 import { Page } from "../../ui/layout";
 import { PartDrawing } from "./PartDrawing";
 import classes from "./parts.module.css";
@@ -58,6 +58,8 @@ function Cards({ parts }: { parts: Schemas["Part"][] }) {
         value={page}
         onChange={(next) => setView({ text, page: next })}
         hideWithOnePage
+        size="xl"
+        getControlProps={(control) => ({ "aria-label": `${words(control)} page` })}
       />
     </>
   );
@@ -70,8 +72,16 @@ export function PartsPage() {
       New part
     </Button>
   );
+  const actions = (
+    <>
+      <Button component={Link} to="/parts/import" variant="default">
+        Import a recipe
+      </Button>
+      {add}
+    </>
+  );
   return (
-    <Page title="Parts" about="Each is a peg and its hole." actions={add}>
+    <Page title="Parts" about="Each is a peg and its hole." actions={actions}>
       <Loaded query={parts}>
         {(rows) =>
           rows.length ? (

@@ -1,14 +1,16 @@
-import { Anchor, Button, Grid, Group, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Grid, Group, SimpleGrid, Stack, Text } from "@mantine/core";
 import { Link, useParams } from "react-router";
-import { operateUrl, placeName, useCatalog } from "../../api/catalog";
+import { operateUrl, placeName, resultUrl, useCatalog } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { Loaded } from "../../ui/feedback";
 import { dateTime, plural, quantity } from "../../ui/format";
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
+import { Download } from "../results/Download";
 import { TrialsTable } from "../results/TrialsTable";
 import { ErrorMap } from "./ErrorMap";
-import { RecipeStatus } from "./RecipeStatus";
+import { Lineage, Moves, Versions } from "./History";
+import { RecipeStatus, useCellName } from "./RecipeStatus";
 
 function Report({ report }: { report: Schemas["TeachReport"] }) {
   return (
@@ -56,22 +58,37 @@ function Report({ report }: { report: Schemas["TeachReport"] }) {
 
 function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
   const catalog = useCatalog().data;
+  const cellName = useCellName();
+  const unproven = recipe.status === "unproven" || recipe.status === "proving";
   const about = (
     <Group gap="xs">
       <SourceBadge simulated={recipe.simulated} />
       <RecipeStatus recipe={recipe} />
       <span>
-        Skill {recipe.skill} · method {recipe.method} · taught {dateTime(recipe.created_at)} ·{" "}
+        {cellName(recipe.cell_id)} · skill {recipe.skill} · method {recipe.method} ·{" "}
+        {recipe.origin ? "imported" : "taught"} {dateTime(recipe.created_at)}
+      </span>
+      {recipe.job_id && (
         <Anchor component={Link} to={`/jobs/${recipe.job_id}`} inherit>
           Log and curves
         </Anchor>
-      </span>
+      )}
     </Group>
   );
   const actions = (
     <>
-      <Button component="a" href={`/api/recipes/${recipe.id}/file`} download variant="default">
-        Download
+      <Download
+        href={`/api/recipes/${recipe.id}/export`}
+        refusal={unproven ? "Only a recipe that passed its proof can be exported." : null}
+      >
+        Export
+      </Download>
+      <Button
+        component={Link}
+        to={`${resultUrl(recipe)}?source=${recipe.simulated ? "simulated" : "real"}`}
+        variant="default"
+      >
+        Results
       </Button>
       <Button component={Link} to={operateUrl(recipe)}>
         Open in Operate
@@ -86,6 +103,11 @@ function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
       actions={actions}
     >
       {recipe.report && <Report report={recipe.report} />}
+      <Versions recipe={recipe} />
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Lineage recipe={recipe} />
+        <Moves recipe={recipe} />
+      </SimpleGrid>
       <TrialsTable title="Proof insertions" filter={{ recipe_id: recipe.id, purpose: "proof" }} />
     </Page>
   );

@@ -1,6 +1,7 @@
 import { Button, Group, Slider, Stack, Text } from "@mantine/core";
 import { IconPlayerPauseFilled, IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useEffect, useRef, useState } from "react";
+import type { Schemas } from "../../api/client";
 import { drawArrows } from "../../live/arrows";
 import type { PictureStream } from "../../live/messages";
 import { decodePicture, paint, PICTURE_NAMES, type Still } from "../../live/pictures";
@@ -9,6 +10,7 @@ import { Loaded } from "../../ui/feedback";
 import { NONE, quantity, words } from "../../ui/format";
 import { Panel } from "../../ui/layout";
 import { axis, usePlot, type Palette, type PlotOptions } from "../../ui/usePlot";
+import { ForceDepth } from "./ForceDepth";
 import { at, useRecording, type Recording } from "./recording";
 import classes from "./replay.module.css";
 
@@ -95,7 +97,13 @@ function Force({ recording: { forces }, timeS }: Props) {
   );
 }
 
-function Screen({ recording }: { recording: Recording }) {
+interface Extras {
+  good?: Schemas["Trial"] | null;
+  /** The page names the part and the source itself. */
+  untitled?: boolean;
+}
+
+function Screen({ recording, good, untitled }: Extras & { recording: Recording }) {
   const { about, duration_s: endS, pictures } = recording;
   const [timeS, setTimeS] = useState(0);
   const [wanted, setWanted] = useState(false);
@@ -124,10 +132,12 @@ function Screen({ recording }: { recording: Recording }) {
   const Icon = playing ? IconPlayerPauseFilled : IconPlayerPlayFilled;
   return (
     <Stack gap={12}>
-      <Group gap="xs" fz="sm" c="dimmed" style={{ overflowWrap: "anywhere" }}>
-        <SourceBadge simulated={about.simulated === "true"} />
-        {[about.part, about.lighting].filter(Boolean).join(" under ")}
-      </Group>
+      {!untitled && (
+        <Group gap="xs" fz="sm" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+          <SourceBadge simulated={about.simulated === "true"} />
+          {[about.part, about.lighting].filter(Boolean).join(" under ")}
+        </Group>
+      )}
       <div className={classes.screen}>
         {ORDER.map((stream) => {
           const still = at(pictures[stream] ?? [], timeS);
@@ -136,11 +146,13 @@ function Screen({ recording }: { recording: Recording }) {
         {recording.fingers.length > 0 && <Fingers recording={recording} timeS={timeS} />}
       </div>
       <Group>
-        <Button w={104} leftSection={<Icon size={14} />} onClick={toggle}>
+        <Button size="md" w={116} leftSection={<Icon size={14} />} onClick={toggle}>
           {playing ? "Pause" : "Play"}
         </Button>
         <Slider
           flex={1}
+          thumbSize={28}
+          className={classes.scrubber}
           miw={160}
           max={endS}
           step={0.05}
@@ -154,11 +166,16 @@ function Screen({ recording }: { recording: Recording }) {
           {quantity(decision?.depth_mm, 1, "mm")}
         </Text>
       </Group>
-      <Force recording={recording} timeS={timeS} />
+      <div className={classes.plots}>
+        <Force recording={recording} timeS={timeS} />
+        <ForceDepth recording={recording} timeS={timeS} good={good} />
+      </div>
     </Stack>
   );
 }
 
-export default function Player({ url }: { url: string }) {
-  return <Loaded query={useRecording(url)}>{(recording) => <Screen recording={recording} />}</Loaded>;
+export default function Player({ url, ...extras }: Extras & { url: string }) {
+  return (
+    <Loaded query={useRecording(url)}>{(recording) => <Screen recording={recording} {...extras} />}</Loaded>
+  );
 }

@@ -6,7 +6,7 @@ import type { Still } from "../../live/pictures";
 
 type Track<T> = (T & { time_s: number })[];
 
-/** A replay, as docs/api.md describes it. */
+/** A replay, as docs/results.md describes it. */
 export interface Recording {
   about: Record<string, string>;
   duration_s: number;
@@ -20,13 +20,14 @@ export interface Recording {
 export const at = <T>(track: Track<T>, timeS: number) =>
   track.findLast((entry) => entry.time_s <= timeS) ?? track[0];
 
-export function useRecording(url: string) {
+export function useRecording(url: string | undefined, pictures = true) {
   return useQuery({
-    queryKey: ["replay", url],
+    queryKey: ["replay", url, pictures],
+    enabled: !!url,
     async queryFn({ signal }) {
       // The three replay routes answer alike, so the type of one serves for all.
       const route = url as "/api/trials/{trial_id}/replay";
-      const params = { path: { trial_id: "" } };
+      const params = { path: { trial_id: "" }, query: pictures ? {} : { pictures } };
       const { data } = await http.GET(route, { params, parseAs: "arrayBuffer", signal });
       return decode(data!) as Recording;
     },

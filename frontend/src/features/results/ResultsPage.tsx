@@ -1,37 +1,42 @@
-import { Table, Text } from "@mantine/core";
+import { Button, NativeSelect, Table, Text, TextInput } from "@mantine/core";
 import { IconTable } from "@tabler/icons-react";
+import { useState } from "react";
 import { Link } from "react-router";
-import { operateUrl, resultUrl, SKILLS, useCatalog, type Catalog } from "../../api/catalog";
+import { operateUrl, resultUrl, SKILLS, useCatalog, type Catalog, type Skill } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
-import { useCell } from "../../live/CellContext";
 import { Empty, Loaded } from "../../ui/feedback";
 import { percent, quantity, words } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
+import { ExportCsv } from "./Download";
+import { FilterBar, useResultFilter } from "./filters";
+import { outcomeName } from "./outcomes";
 import classes from "./results.module.css";
+import { intervalText, seatedText } from "./Summary";
 
 type Result = Schemas["Result"];
 
 function Entry({ result }: { result: Result }) {
   const [low = 0, high = 1] = result.interval;
+  const { search } = useResultFilter();
+  const [cause] = result.failures;
   return (
-    <Link to={resultUrl(result)} className={classes.entry}>
+    <Link to={resultUrl(result) + search} className={classes.entry}>
       <span>
         <strong>{percent(result.success_rate)}</strong>
-        <span>
-          {result.successes.toLocaleString()} of {result.trials.toLocaleString()}
-        </span>
+        <span>{seatedText(result)}</span>
       </span>
       <div className={classes.interval}>
         <div style={{ left: `${100 * low}%`, right: `${100 - 100 * high}%` }} />
         <i style={{ left: `${100 * result.success_rate}%` }} />
       </div>
       <small>
+        <span>{intervalText(result)}</span>
         <span>
-          {percent(low)} to {percent(high)}
+          {quantity(result.mean_cycle_s, 1, "s")} · {quantity(result.peak_force_n, 1, "N")}
         </span>
-        <span>{quantity(result.mean_cycle_s, 1, "s")}</span>
       </small>
+      <small>{cause ? `Top cause: ${outcomeName(cause.failure)}` : "No failures"}</small>
     </Link>
   );
 }
@@ -73,7 +78,7 @@ function Matrix({ catalog, entries }: { catalog: Catalog; entries: Result[] }) {
                     <Entry result={result} />
                   ) : (
                     <Link to={operateUrl(place)} className={classes.entry}>
-                      <small>Not run yet</small>
+                      <small>No trials</small>
                     </Link>
                   )}
                 </Table.Td>
@@ -88,23 +93,74 @@ function Matrix({ catalog, entries }: { catalog: Catalog; entries: Result[] }) {
 }
 
 export function ResultsPage() {
-  const { simulated } = useCell().cell;
+  const filter = useResultFilter();
+  const [sought, setSought] = useState("");
+  const query = { ...filter.query, skill: filter.get("skill") as Skill | undefined };
   const catalog = useCatalog();
-  const results = api.useQuery("get", "/api/results", { params: { query: { simulated } } });
+  const results = api.useQuery("get", "/api/results", { params: { query } });
+  const actions = (
+    <>
+      <ExportCsv query={query} empty={!results.data?.entries.length} />
+      <Button component={Link} to="/results/storage" variant="default">
+        Storage
+      </Button>
+    </>
+  );
+  const matrix = (known: Catalog, entries: Result[]) => {
+    const parts = known.parts.filter(
+      ({ id, name }) =>
+        name.toLowerCase().includes(sought.trim().toLowerCase()) &&
+        entries.some((entry) => entry.part_id === id),
+    );
+    if (!parts.length)
+      return (
+        <Text size="sm" c="dimmed" p="md">
+          No part with results has that name.
+        </Text>
+      );
+    return <Matrix catalog={{ ...known, parts }} entries={entries} />;
+  };
+  const narrowed = query.since || query.until || query.skill || query.cell_id;
   return (
     <Page
       title="Results"
-      about="The share of insertions that seated, its 95% interval, and the mean cycle. Proof insertions and stopped ones are not counted."
+      about="The share of insertions that seated, its 95% interval, the mean cycle and the peak force. Proof insertions and stopped ones are not counted."
+      actions={actions}
     >
+      <FilterBar>
+        <NativeSelect
+          size="md"
+          label="Skill"
+          data={[{ value: "", label: "Each" }, ...SKILLS.map((value) => ({ value, label: words(value) }))]}
+          value={query.skill ?? ""}
+          onChange={(event) => filter.set({ skill: event.target.value })}
+        />
+        <TextInput
+          size="md"
+          type="search"
+          label="Find a part"
+          value={sought}
+          onChange={(event) => setSought(event.target.value)}
+        />
+      </FilterBar>
       <Loaded query={results}>
         {({ entries }) =>
           entries.length ? (
-            <Panel title="By part and lighting" aside={<SourceBadge simulated={simulated} />} flush>
-              <Loaded query={catalog}>{(known) => <Matrix catalog={known} entries={entries} />}</Loaded>
+            <Panel title="By part and lighting" aside={<SourceBadge simulated={query.simulated} />} flush>
+              <Loaded query={catalog}>{(known) => matrix(known, entries)}</Loaded>
             </Panel>
+          ) : narrowed ? (
+            <Empty
+              icon={IconTable}
+              title="No such results"
+              next={{ to: `?source=${query.simulated ? "simulated" : "real"}`, label: "Clear the filters" }}
+            >
+              No counted trial fits these filters.
+            </Empty>
           ) : (
             <Empty icon={IconTable} title="No results yet" next={{ to: "/", label: "Go to Operate" }}>
-              Teach a part and press Run. Every insertion is kept here, under its part and lighting.
+              Teach a part on a {query.simulated ? "simulated" : "real"} cell and press Run. Every insertion
+              is kept here, under its part and lighting.
             </Empty>
           )
         }

@@ -1,4 +1,4 @@
-import { Anchor, Group, Switch, Table, Text } from "@mantine/core";
+import { Anchor, Group, NativeSelect, Table, Text } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
@@ -6,9 +6,10 @@ import { Link } from "react-router";
 import { api, PAGED, type Schemas } from "../../api/client";
 import type { paths } from "../../api/schema";
 import { Loaded, More } from "../../ui/feedback";
-import { dateTime, NONE, quantity } from "../../ui/format";
+import { dateTime, quantity } from "../../ui/format";
 import { Panel } from "../../ui/layout";
-import { OutcomeMark, outcomeName } from "./outcomes";
+import { OutcomeMark, outcomeName, OUTCOMES, startText, type Outcome } from "./outcomes";
+import classes from "./results.module.css";
 
 type Filter = NonNullable<paths["/api/trials"]["get"]["parameters"]["query"]>;
 
@@ -19,33 +20,43 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
         <Group gap={6} wrap="nowrap" title={trial.advice ?? undefined}>
           <OutcomeMark trial={trial} />
           {outcomeName(trial.failure)}
+          {trial.first_outcome && (
+            <Text span size="xs" c="dimmed">
+              corrected
+            </Text>
+          )}
         </Group>
       </Table.Td>
       <Table.Td className="numeric">{quantity(trial.cycle_s, 2, "s")}</Table.Td>
       <Table.Td className="numeric">{quantity(trial.peak_force_n, 1, "N")}</Table.Td>
       <Table.Td className="numeric">{quantity(trial.depth_mm, 1, "mm")}</Table.Td>
+      <Table.Td className="numeric">{startText(trial)}</Table.Td>
       <Table.Td className="numeric">
-        {trial.start_offset_mm
-          ? `${trial.start_offset_mm.map((mm) => quantity(mm, 1, "")).join(", ")} mm`
-          : NONE}
-      </Table.Td>
-      <Table.Td className="numeric">
-        <Anchor component={Link} to={`/jobs/${trial.job_id}`} inherit c="inherit" title="Open its job">
+        <Anchor
+          component={Link}
+          to={`/jobs/${trial.job_id}`}
+          inherit
+          c="inherit"
+          title="Open its job"
+          className={classes.target}
+        >
           {dateTime(trial.started_at)}
         </Anchor>
       </Table.Td>
       <Table.Td className="numeric">
-        {trial.has_recording ? (
-          <>
-            <Anchor component={Link} to={`/trials/${trial.id}`} inherit mr="md">
-              Replay
-            </Anchor>
-            <Anchor href={`/api/trials/${trial.id}/recording`} download inherit>
-              <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
-            </Anchor>
-          </>
-        ) : (
-          NONE
+        <Anchor component={Link} to={`/trials/${trial.id}`} inherit className={classes.target}>
+          {trial.has_recording ? "Replay" : "Open"}
+        </Anchor>
+        {trial.has_recording && (
+          <Anchor
+            href={`/api/trials/${trial.id}/recording`}
+            download
+            inherit
+            ml="md"
+            className={classes.target}
+          >
+            <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
+          </Anchor>
         )}
       </Table.Td>
     </Table.Tr>
@@ -53,8 +64,11 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
 }
 
 export function TrialsTable({ title, filter }: { title: string; filter: Filter }) {
-  const [failedOnly, setFailedOnly] = useState(false);
-  const query = failedOnly ? { ...filter, success: false } : filter;
+  const [shown, setShown] = useState<Outcome | "all" | "unseated">("all");
+  const query = {
+    ...filter,
+    ...(shown === "unseated" ? { success: false } : shown !== "all" && { outcome: shown }),
+  };
   const trials = api.useInfiniteQuery(
     "get",
     "/api/trials",
@@ -62,11 +76,16 @@ export function TrialsTable({ title, filter }: { title: string; filter: Filter }
     { ...PAGED, placeholderData: keepPreviousData },
   );
   const toggle = (
-    <Switch
-      size="xs"
-      label="Failures only"
-      checked={failedOnly}
-      onChange={(event) => setFailedOnly(event.target.checked)}
+    <NativeSelect
+      aria-label="Outcome"
+      my={2}
+      data={[
+        { value: "all", label: "All outcomes" },
+        { value: "unseated", label: "All but seated" },
+        ...OUTCOMES.map((value) => ({ value, label: outcomeName(value) })),
+      ]}
+      value={shown}
+      onChange={(event) => setShown(event.target.value as typeof shown)}
     />
   );
   return (
@@ -97,7 +116,7 @@ export function TrialsTable({ title, filter }: { title: string; filter: Filter }
             </Table>
           ) : (
             <Text size="sm" c="dimmed" p="md">
-              {failedOnly ? "No trial has failed." : "No trials."}
+              {shown === "all" ? "No trials." : "No trial ended that way."}
             </Text>
           )
         }

@@ -1,9 +1,11 @@
 import { IconCheck, IconMinus, IconX } from "@tabler/icons-react";
 import type { Schemas } from "../../api/client";
+import { NONE, quantity } from "../../ui/format";
 
-type Failure = NonNullable<Schemas["Trial"]["failure"]>;
+export type Outcome = Schemas["Start"]["outcome"];
 
-const NAMES: Record<Failure, string> = {
+const NAMES: Record<Outcome, string> = {
+  seated: "Seated",
   not_found: "Hole not found",
   blocked: "Blocked",
   overload: "Too much force",
@@ -12,7 +14,13 @@ const NAMES: Record<Failure, string> = {
   stopped: "Stopped",
 };
 
-export const outcomeName = (failure: Failure | null) => (failure ? NAMES[failure] : "Seated");
+export const OUTCOMES = Object.keys(NAMES) as Outcome[];
+export const VERDICTS = OUTCOMES.filter((outcome) => outcome !== "stopped");
+
+export const outcomeName = (outcome: Outcome | null) => NAMES[outcome ?? "seated"];
+
+export const startText = ({ start_offset_mm }: Schemas["Trial"]) =>
+  start_offset_mm ? `${start_offset_mm.map((mm) => quantity(mm, 1, "")).join(", ")} mm` : NONE;
 
 /** A trial that was stopped from outside counts neither way. */
 export function OutcomeMark({ trial }: { trial: Schemas["Trial"] }) {
