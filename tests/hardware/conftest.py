@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from pegwise.bench.ur_rig import Rig
+from tests.hardware.plant import again_if_frozen
 
 
 @pytest.fixture(scope="module")
@@ -36,27 +37,9 @@ def frames():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    """A test that takes `rig` starts from a seated peg, with all switches off.
-
-    A cell must halt when its computer freezes. So a failed test runs again if, and only if, the virtual
-    controller saw that happen: it lost 0.1 s itself, or its watchdog tripped.
-    """
+    """For every test that takes `rig`."""
     arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(pyfuncitem.obj).parameters}
     if (rig := arguments.get("rig")) is None:
         return None
-    for chances in (2, 1, 0):
-        rig.clear()
-        rig.ask("piece", seated=True)
-        before = rig.ask("state")
-        try:
-            pyfuncitem.obj(**arguments)
-            break
-        except (Exception, pytest.fail.Exception):
-            after = rig.ask("state")
-            froze = (
-                after["lost_s"] > before["lost_s"] + 0.1 or after["watchdog_trips"] > before["watchdog_trips"]
-            )
-            if not (froze and chances):
-                raise
-    assert rig.ask("state")["errors"] == []
+    again_if_frozen(rig, lambda: pyfuncitem.obj(**arguments))
     return True

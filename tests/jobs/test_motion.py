@@ -101,3 +101,13 @@ def test_the_live_benchmark_sees_frames_and_the_arm_at_rest(console, taught):
     figures = measure_live(console, run, viewers=2, seconds=2, stops=2)
     assert min(figures["fps"], figures["p95_age_ms"]) > 0 and figures["stop_ms"] >= 0
     assert [job["state"] for job in console.get("/jobs", limit=2)["items"]] == ["stopped"] * 2
+
+
+def test_a_recipe_is_proven_again_as_a_new_version(console, taught, start):
+    """Last in this file, since it replaces the recipe in use."""
+    job = console.wait(start("teach", prove_again=True))
+    assert (job["state"], job["successes"]) == ("succeeded", 10)
+    recipe, parent = (console.get(f"/recipes/{key}") for key in (job["recipe_id"], taught["recipe_id"]))
+    assert recipe["in_use"]
+    assert recipe["version"] > parent["version"]
+    assert recipe["card"]["fit"]["mouth_m"] != parent["card"]["fit"]["mouth_m"]

@@ -9,12 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pegwise.cli.supervisor import Supervisor
+from pegwise.cli.crew import AWAITED, Crew
 from pegwise.core.errors import BadInput
-from pegwise.core.jobs import SIMULATED_CELL
-from pegwise.core.settings import LOOPBACK_NAMES, DataFolder, ServerSettings, WorkerSettings, is_loopback
+from pegwise.core.settings import LOOPBACK_NAMES, DataFolder, ServerSettings, is_loopback
 
-WORKERS = {"sim-cell": SIMULATED_CELL, "compute": None}
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -27,37 +25,24 @@ def launch(data: DataFolder, host: str, port: int, names: list[str], tls: tuple[
     with ExitStack() as stack:
         _own_folder(stack, data)
         listener = stack.enter_context(_listen(host, port))
-        supervisors = {name: Supervisor() for name in WORKERS}
-        for supervisor in supervisors.values():
-            stack.callback(supervisor.stop)
+        crew = Crew(data)
+        stack.callback(crew.stop)
 
         from pegwise.core.database import Database
         from pegwise.migrations.upgrade import upgrade
-        from pegwise.server.auth.credentials import enrol_worker, issue_link
+        from pegwise.server.auth.credentials import issue_link
         from pegwise.server.http import serve_http
 
         own_name = socket.gethostname() if host in _EVERYWHERE else host
         known = tuple(name.lower() for name in (*names, own_name, *LOOPBACK_NAMES))
-        settings = ServerSettings(data, listener.getsockname()[1], tls is not None, known, tuple(WORKERS))
+        settings = ServerSettings(data, listener.getsockname()[1], tls is not None, known, tuple(AWAITED))
         upgrade(data)
         data.address.write_text(settings.url())
         database = Database(data.database_url)
         with database.write() as session:
             link = issue_link(session, settings.url())
-            tokens = {name: enrol_worker(session, name, cell_id) for name, cell_id in WORKERS.items()}
         database.engine.dispose()
-        for name, supervisor in supervisors.items():
-            supervisor.start(
-                WorkerSettings(
-                    name=name,
-                    cell_id=WORKERS[name],
-                    folder=data.worker(name),
-                    server_url=settings.url(_EVERYWHERE.get(host, host)),
-                    token=tokens[name],
-                    queue_url=data.database_url,
-                    certificate=None if tls is None else tls[0].absolute(),
-                )
-            )
+        crew.start(settings.url(_EVERYWHERE.get(host, host)), None if tls is None else tls[0].absolute())
 
         def announce() -> None:
             print(f"Pegwise is ready, with its data in {data.root}. Ctrl+C ends it.")
@@ -66,11 +51,7 @@ def launch(data: DataFolder, host: str, port: int, names: list[str], tls: tuple[
                 flush=True,
             )
 
-        def stop_workers() -> None:
-            for supervisor in supervisors.values():
-                supervisor.stop()
-
-        serve_http(settings, listener, tls, when_ready=announce, before_closing=stop_workers)
+        serve_http(settings, listener, tls, when_ready=announce, before_closing=crew.stop)
 
 
 def _check_certificate(certificate: Path, key: Path) -> None:

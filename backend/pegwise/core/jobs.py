@@ -10,7 +10,10 @@ from pegwise.core.sensors import Arms
 
 SkillName = Literal["seam", "touch"]
 DemonstratedBy = Literal["policy", "person"]
-JobKind = Literal["teach", "run", "train", "demonstrate", "lineup"]
+JobKind = Literal["teach", "run", "train", "demonstrate", "lineup", "retract", "commission"]
+CommissionStep = Literal[
+    "check", "look", "push", "jog", "freedrive", "activate", "grip", "release", "calibrate"
+]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled", "stopped", "interrupted"]
 """`stopped`: the cell was halted by Stop or a fault. `interrupted`: the worker went away mid-job."""
 
@@ -50,12 +53,15 @@ class _Request(BaseModel):
                 raise ValueError(f"Leave out {name} {case}")
 
 
-class _MotionRequest(_Request):
+class _CellRequest(_Request):
     cell_id: str = Field(default=SIMULATED_CELL, max_length=64, pattern=r"^[a-z0-9-]+$")
+    realtime: bool = Field(default=True, description="False runs a simulated cell as fast as it can")
+    seed: Seed | None = Field(default=None, description="Draws pieces and starts; random if left out")
+
+
+class _MotionRequest(_CellRequest):
     part_id: RowId
     lighting_id: RowId
-    realtime: bool = Field(default=True, description="False runs a simulated cell as fast as it can")
-    seed: Seed | None = Field(default=None, description="Draws the simulated pieces; random if left out")
 
 
 class TeachRequest(_MotionRequest):
@@ -66,6 +72,12 @@ class TeachRequest(_MotionRequest):
     weights_job_id: UUID | None = Field(
         default=None, description="A succeeded train job whose weights replace the shipped ones"
     )
+    prove_again: bool = Field(
+        default=False, description="Prove the recipe in use, as a new version, instead of tuning anew"
+    )
+    ask_first: bool = Field(
+        default=True, description="For seam on a real cell: show the space, and wait for the go-ahead"
+    )
     fault: Literal["unseated", "blocked"] | None = Field(
         default=None, description="A fault to rehearse on a simulated cell"
     )
@@ -75,6 +87,8 @@ class TeachRequest(_MotionRequest):
         self._refuse(
             f"for the {self.skill} skill", *(["arms"] if self.skill == "seam" else ["method", "fault"])
         )
+        if self.prove_again:
+            self._refuse("to prove again", "method", "weights_job_id", "fault")
         return self
 
 
@@ -116,6 +130,19 @@ class LineupRequest(_MotionRequest):
     arms: Arms = USUAL_ARMS
 
 
+class RetractRequest(_CellRequest):
+    """Pulls the peg straight out, with a force limit and giving way to the hole's walls."""
+
+    kind: Literal["retract"]
+
+
+class CommissionRequest(_CellRequest):
+    """One step of setting up a real cell."""
+
+    kind: Literal["commission"]
+    step: CommissionStep = Field(description="`check` is the preflight. It, `look` and `push` move nothing")
+
+
 class TrainRequest(_Request):
     kind: Literal["train"]
     skill: SkillName = "seam"
@@ -146,5 +173,6 @@ class TrainRequest(_Request):
         return self
 
 
-CellRequest = TeachRequest | RunRequest | DemonstrateRequest | LineupRequest
+PartRequest = TeachRequest | RunRequest | DemonstrateRequest | LineupRequest
+CellRequest = PartRequest | RetractRequest | CommissionRequest
 JobRequest = Annotated[CellRequest | TrainRequest, Field(discriminator="kind")]

@@ -10,8 +10,10 @@ from pegwise.core.jobs import JobRequest
 from pegwise.core.results import Failure, TeachReport
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import SEAM_SENSORS, Sensors
+from pegwise.core.setup import Setup
 
 LIVE_VERSION = 1
+BASIS_FILE = "touch-basis.safetensors"
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,119}$")]
@@ -37,8 +39,9 @@ class CellStatus(BaseModel):
 
 class Command(BaseModel):
     id: str
-    action: Literal["stop", "reset"]
+    action: Literal["stop", "reset", "go_ahead"]
     reason: str = ""
+    job_id: UUID | None = Field(default=None, description="The one that may go ahead")
 
 
 Share = Annotated[float, Field(ge=-1, le=1)]
@@ -67,11 +70,45 @@ class Assignment(BaseModel):
     seed: int
     scene: Scene | None = None
     sensors: Sensors = Field(default=SEAM_SENSORS, description="What the cell must have")
+    setup: Setup | None = Field(default=None, description="A real cell's")
+    basis: Sha256 | None = Field(default=None, description="A real cell's calibration of its fingers")
     photo: Sha256 | None = None
     recipe_id: UUID | None = Field(default=None, description="To run, or for Teach to start from")
     recipe: Sha256 | None = None
     weights: dict[FileName, Sha256] = {}
     demonstrations: list[Sha256] = []
+
+
+class Finding(BaseModel):
+    code: str = Field(description="For programs, such as local_mode")
+    text: str = Field(description="The cause, and what to do")
+
+
+Point = tuple[float, float, float]
+
+
+class TeachSpace(BaseModel):
+    """The box in which the peg's tip stays during Teach and its proof. Millimetres, base frame."""
+
+    low_mm: Point
+    high_mm: Point
+    tip_mm: Point = Field(description="Where it is now, which Teach takes for seated")
+    tip_check_mm: Point
+    refusal: str | None = Field(description="Why Teach cannot start from here")
+
+
+class Preflight(BaseModel):
+    """What a real cell's worker found when it last looked."""
+
+    job_id: UUID
+    time: datetime
+    blockers: list[Finding]
+    space: TeachSpace | None = None
+    asking: bool = Field(default=False, description="The job waits for the go-ahead to sweep that space")
+
+
+class HandPush(BaseModel):
+    agrees: bool
 
 
 class LogEntry(BaseModel):

@@ -7,9 +7,10 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from pegwise.core.errors import BadInput
+from pegwise.core.jobs import SkillName
 
 MAX_SETUP_BYTES = 64_000
 
@@ -35,13 +36,18 @@ class _Section(BaseModel):
 
 
 class Robot(_Section):
-    host: str = Field(
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]*$", max_length=253, description="The controller's address or name"
-    )
+    host: str = Field(max_length=253, description="The controller's address or name")
     model: Model = Field(description="CB3 runs at 125 Hz, e-Series at 500 Hz")
     upper_registers: bool = Field(
         default=False, description="Leave registers 0 to 23 to a fieldbus. Not for PolyScope 5.23 or later"
     )
+
+    @field_validator("host")
+    @classmethod
+    def _bare(cls, host: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", host):
+            raise ValueError("Should be the controller's IPv4 address or host name, with no port")
+        return host
 
 
 class Tool(_Section):
@@ -195,12 +201,27 @@ class Setup(_Section):
         return _digest([seen, self.tool.model_dump(exclude=payload), staged])
 
     @property
+    def skill(self) -> SkillName:
+        """The one that its camera is placed for."""
+        return "seam" if self.camera.place == "wrist" else "touch"
+
+    def unfit_for(self, skill: SkillName) -> str | None:
+        if skill != self.skill:
+            wanted = "a camera on the wrist" if skill == "seam" else "a fixed camera"
+            return f"The {skill} skill needs {wanted}, which this cell's set-up does not have."
+        if skill == "touch" and len(self.fingers) < 2:
+            return "The touch skill needs two tactile fingers. Add them to this cell's set-up."
+        return None
+
+    @property
     def force_confirmed(self) -> bool:
         return self.force.confirmed == self._force_digest()
 
     def with_force_confirmed(self) -> Self:
-        force = self.force.model_copy(update={"confirmed": self._force_digest()})
-        return self.model_copy(update={"force": force})
+        return self.with_push_record(self._force_digest())
+
+    def with_push_record(self, record: str) -> Self:
+        return self.model_copy(update={"force": self.force.model_copy(update={"confirmed": record})})
 
     def _force_digest(self) -> str:
         sensor = self.force.model_dump(exclude={"confirmed"})

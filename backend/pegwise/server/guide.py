@@ -57,7 +57,8 @@ def get_touch_guide(
         find(session, PartRow, part_id, "part")
         find(session, LightingRow, lighting_id, "lighting")
         cell = find(session, CellRow, cell_id, "cell")
-        actions = describe_cell(session, server.hub, cell, part_id, lighting_id, "touch").actions
+        described = describe_cell(session, server.hub, cell, part_id, lighting_id, "touch")
+        actions, arms = described.actions, arms if cell.simulated else 1
         told = JobRow.request["arms"].as_integer()
         usual = select(told).select_from(JobRow).filter_by(skill="touch", **place).where(told.is_not(None))
         count: Arms = (
@@ -87,6 +88,6 @@ def get_touch_guide(
         train=Step(
             done=trained is not None, job=train, action=unless(training or unfit_for_training(kept, count))
         ),
-        prove=Step(done=proven, job=prove, action=actions.teach),
+        prove=Step(done=proven and not described.needs_proof, job=prove, action=actions.teach),
         run=Step(done=run is not None and run.state == "succeeded", job=run, action=actions.run),
     )

@@ -296,7 +296,52 @@ export interface paths {
         /** List Cells */
         get: operations["list_cells"];
         put?: never;
+        /**
+         * Add Cell
+         * @description Add a real cell. Nothing connects to its devices until it is given a job.
+         */
+        post: operations["add_cell"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cells/{cell_id}/setup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Setup */
+        get: operations["get_setup"];
+        /**
+         * Replace Setup
+         * @description With `force.confirmed` empty, the last hand push holds for as long as it fits.
+         */
+        put: operations["replace_setup"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cells/{cell_id}/go-ahead": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Go Ahead
+         * @description Let a teach job sweep the space in the cell's `preflight`. **This moves the robot.**
+         */
+        post: operations["go_ahead"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1121,9 +1166,10 @@ export interface components {
         };
         /** Actions */
         Actions: {
-            /** @description Holds for demonstrate and lineup too */
+            /** @description Holds for demonstrate, lineup and retract too */
             teach: components["schemas"]["Action"];
             run: components["schemas"]["Action"];
+            commission: components["schemas"]["Action"];
             stop: components["schemas"]["Action"];
             reset: components["schemas"]["Action"];
         };
@@ -1162,6 +1208,77 @@ export interface components {
             /** Next */
             next: number | null;
         };
+        /** Camera */
+        Camera: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "usb" | "stream" | "file" | "realsense";
+            /**
+             * Source
+             * @description Device, address, file or serial number
+             */
+            source: string;
+            /**
+             * Width
+             * @description Of the picture that the device gives
+             * @default 640
+             */
+            width?: number;
+            /**
+             * Height
+             * @description Of the picture that the device gives
+             * @default 480
+             */
+            height?: number;
+            /**
+             * Fps
+             * @description Frames a second
+             * @default 30
+             */
+            fps?: number;
+            /**
+             * Exposure
+             * @description In the camera's own unit. Lock a stream's in its camera
+             */
+            exposure?: number | null;
+            /**
+             * Crop
+             * @description The part to use: left, top, width and height in pixels
+             */
+            crop?: [
+                number,
+                number,
+                number,
+                number
+            ] | null;
+            /**
+             * Quarter Turns
+             * @description Anticlockwise, after the crop
+             * @default 0
+             */
+            quarter_turns?: number;
+            /**
+             * May Repeat
+             * @description Its codec repeats a still scene exactly. Otherwise that counts as frozen
+             * @default false
+             */
+            may_repeat?: boolean;
+            /**
+             * Place
+             * @description On the wrist for the seam skill, fixed for the touch skill
+             * @default wrist
+             * @enum {string}
+             */
+            place?: "wrist" | "fixed";
+            /**
+             * Mount
+             * @description A note on mount and lens. Change it when they change
+             * @default
+             */
+            mount?: string;
+        };
         /** Cell */
         Cell: {
             /** Id */
@@ -1180,7 +1297,72 @@ export interface components {
             halt: components["schemas"]["Halt"] | null;
             /** @description The job that has the cell */
             job: components["schemas"]["Job"] | null;
+            /** @description A real cell's newest, until it halts or changes */
+            preflight: components["schemas"]["Preflight"] | null;
+            /**
+             * Needs Proof
+             * @description Of the recipe for the part and lighting that were asked about
+             */
+            needs_proof: boolean;
             actions: components["schemas"]["Actions"];
+        };
+        /** CellSetup */
+        CellSetup: {
+            /** Name */
+            name: string;
+            setup: components["schemas"]["Setup"];
+            /** Id */
+            id: string;
+            /**
+             * Force Confirmed
+             * @description The hand push holds for this sensor, robot and tool
+             */
+            force_confirmed: boolean;
+            /** Fingers Calibrated */
+            fingers_calibrated: boolean;
+            /**
+             * Needing Proof
+             * @description Recipes in use, proven with another camera, mount or tool
+             */
+            needing_proof: string[];
+        };
+        /**
+         * CommissionRequest
+         * @description One step of setting up a real cell.
+         */
+        CommissionRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * Cell Id
+             * @default sim
+             */
+            cell_id?: string;
+            /**
+             * Realtime
+             * @description False runs a simulated cell as fast as it can
+             * @default true
+             */
+            realtime?: boolean;
+            /**
+             * Seed
+             * @description Draws pieces and starts; random if left out
+             */
+            seed?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "commission";
+            /**
+             * Step
+             * @description `check` is the preflight. It, `look` and `push` move nothing
+             * @enum {string}
+             */
+            step: "check" | "look" | "push" | "jog" | "freedrive" | "activate" | "grip" | "release" | "calibrate";
         };
         /** Comparison */
         Comparison: {
@@ -1253,10 +1435,6 @@ export interface components {
              * @default sim
              */
             cell_id?: string;
-            /** Part Id */
-            part_id: number;
-            /** Lighting Id */
-            lighting_id: number;
             /**
              * Realtime
              * @description False runs a simulated cell as fast as it can
@@ -1265,9 +1443,13 @@ export interface components {
             realtime?: boolean;
             /**
              * Seed
-             * @description Draws the simulated pieces; random if left out
+             * @description Draws pieces and starts; random if left out
              */
             seed?: number | null;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -1391,6 +1573,151 @@ export interface components {
             /** Advice */
             advice: string;
         };
+        /** Finding */
+        Finding: {
+            /**
+             * Code
+             * @description For programs, such as local_mode
+             */
+            code: string;
+            /**
+             * Text
+             * @description The cause, and what to do
+             */
+            text: string;
+        };
+        /**
+         * Finger
+         * @description A GelSight-type sensor with markers.
+         */
+        Finger: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "usb" | "stream" | "file" | "realsense";
+            /**
+             * Source
+             * @description Device, address, file or serial number
+             */
+            source: string;
+            /**
+             * Width
+             * @description Of the picture that the device gives
+             * @default 640
+             */
+            width?: number;
+            /**
+             * Height
+             * @description Of the picture that the device gives
+             * @default 480
+             */
+            height?: number;
+            /**
+             * Fps
+             * @description Frames a second
+             * @default 30
+             */
+            fps?: number;
+            /**
+             * Exposure
+             * @description In the camera's own unit. Lock a stream's in its camera
+             */
+            exposure?: number | null;
+            /**
+             * Crop
+             * @description The part to use: left, top, width and height in pixels
+             */
+            crop?: [
+                number,
+                number,
+                number,
+                number
+            ] | null;
+            /**
+             * Quarter Turns
+             * @description Anticlockwise, after the crop
+             * @default 0
+             */
+            quarter_turns?: number;
+            /**
+             * May Repeat
+             * @description Its codec repeats a still scene exactly. Otherwise that counts as frozen
+             * @default false
+             */
+            may_repeat?: boolean;
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "peg-left" | "peg-right";
+        };
+        /** ForceSensor */
+        ForceSensor: {
+            /**
+             * Kind
+             * @description The e-Series' own, or a Robotiq FT 300-S with its URCap
+             * @default wrist
+             * @enum {string}
+             */
+            kind?: "wrist" | "ft300";
+            /**
+             * Offset Mm
+             * @description From the flange to an FT 300-S's origin
+             * @default 0
+             */
+            offset_mm?: number;
+            /**
+             * Turn Deg
+             * @description Of an FT 300-S about the flange's z
+             * @default 0
+             */
+            turn_deg?: number;
+            /**
+             * Reversed
+             * @description It reports what the tool applies, not what it feels
+             * @default false
+             */
+            reversed?: boolean;
+            /**
+             * Confirmed
+             * @description Set by the hand push. A change to sensor or tool voids it
+             * @default
+             */
+            confirmed?: string;
+        };
+        /** GoAhead */
+        GoAhead: {
+            /**
+             * Job Id
+             * Format: uuid
+             */
+            job_id: string;
+        };
+        /**
+         * GripperSetup
+         * @description A Robotiq 2F, through its URCap.
+         */
+        GripperSetup: {
+            /**
+             * Speed
+             * @description 0 is the slowest
+             * @default 30
+             */
+            speed?: number;
+            /**
+             * Force
+             * @description 0 is the gentlest
+             * @default 30
+             */
+            force?: number;
+            /**
+             * Opening
+             * @description Where it lets go: 0 is open, 255 closed
+             * @default 0
+             */
+            opening?: number;
+        };
         /** Guide */
         Guide: {
             /**
@@ -1470,7 +1797,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "teach" | "run" | "train" | "demonstrate" | "lineup";
+            kind: "teach" | "run" | "train" | "demonstrate" | "lineup" | "retract" | "commission";
             /**
              * Skill
              * @enum {string}
@@ -1486,7 +1813,7 @@ export interface components {
             /** Cancel Requested */
             cancel_requested: boolean;
             /** Request */
-            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["TrainRequest"];
+            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"];
             /** Seed */
             seed: number;
             /** Requested By */
@@ -1618,10 +1945,6 @@ export interface components {
              * @default sim
              */
             cell_id?: string;
-            /** Part Id */
-            part_id: number;
-            /** Lighting Id */
-            lighting_id: number;
             /**
              * Realtime
              * @description False runs a simulated cell as fast as it can
@@ -1630,9 +1953,13 @@ export interface components {
             realtime?: boolean;
             /**
              * Seed
-             * @description Draws the simulated pieces; random if left out
+             * @description Draws pieces and starts; random if left out
              */
             seed?: number | null;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -1674,6 +2001,39 @@ export interface components {
             name: string;
             /** Password */
             password: string;
+        };
+        /** MotionLimits */
+        MotionLimits: {
+            /**
+             * Speed Mm S
+             * @description The tool's top speed
+             * @default 10
+             */
+            speed_mm_s?: number;
+            /**
+             * Turn Deg S
+             * @description The tool's top rate of turn
+             * @default 6
+             */
+            turn_deg_s?: number;
+            /**
+             * Force N
+             * @description Above it, only relieving motion passes
+             * @default 15
+             */
+            force_n?: number;
+            /**
+             * Fault Force N
+             * @description Above it, the cell halts
+             * @default 35
+             */
+            fault_force_n?: number;
+        };
+        /** NamedSetup */
+        NamedSetup: {
+            /** Name */
+            name: string;
+            setup: components["schemas"]["Setup"];
         };
         /**
          * NewLighting
@@ -1876,6 +2236,31 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+        };
+        /**
+         * Preflight
+         * @description What a real cell's worker found when it last looked.
+         */
+        Preflight: {
+            /**
+             * Job Id
+             * Format: uuid
+             */
+            job_id: string;
+            /**
+             * Time
+             * Format: date-time
+             */
+            time: string;
+            /** Blockers */
+            blockers: components["schemas"]["Finding"][];
+            space?: components["schemas"]["TeachSpace"] | null;
+            /**
+             * Asking
+             * @description The job waits for the go-ahead to sweep that space
+             * @default false
+             */
+            asking?: boolean;
         };
         /** Problem */
         Problem: {
@@ -2170,6 +2555,58 @@ export interface components {
              */
             limit_gb: number;
         };
+        /**
+         * RetractRequest
+         * @description Pulls the peg straight out, with a force limit and giving way to the hole's walls.
+         */
+        RetractRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * Cell Id
+             * @default sim
+             */
+            cell_id?: string;
+            /**
+             * Realtime
+             * @description False runs a simulated cell as fast as it can
+             * @default true
+             */
+            realtime?: boolean;
+            /**
+             * Seed
+             * @description Draws pieces and starts; random if left out
+             */
+            seed?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "retract";
+        };
+        /** Robot */
+        Robot: {
+            /**
+             * Host
+             * @description The controller's address or name
+             */
+            host: string;
+            /**
+             * Model
+             * @description CB3 runs at 125 Hz, e-Series at 500 Hz
+             * @enum {string}
+             */
+            model: "cb3" | "e-series";
+            /**
+             * Upper Registers
+             * @description Leave registers 0 to 23 to a fieldbus. Not for PolyScope 5.23 or later
+             * @default false
+             */
+            upper_registers?: boolean;
+        };
         /** RunRequest */
         RunRequest: {
             /**
@@ -2182,10 +2619,6 @@ export interface components {
              * @default sim
              */
             cell_id?: string;
-            /** Part Id */
-            part_id: number;
-            /** Lighting Id */
-            lighting_id: number;
             /**
              * Realtime
              * @description False runs a simulated cell as fast as it can
@@ -2194,9 +2627,13 @@ export interface components {
             realtime?: boolean;
             /**
              * Seed
-             * @description Draws the simulated pieces; random if left out
+             * @description Draws pieces and starts; random if left out
              */
             seed?: number | null;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -2252,6 +2689,62 @@ export interface components {
              * @default 0
              */
             markers?: number;
+        };
+        /** Setup */
+        Setup: {
+            robot: components["schemas"]["Robot"];
+            tool: components["schemas"]["Tool"];
+            /**
+             * @default {
+             *       "kind": "wrist",
+             *       "offset_mm": 0,
+             *       "turn_deg": 0,
+             *       "reversed": false,
+             *       "confirmed": ""
+             *     }
+             */
+            force?: components["schemas"]["ForceSensor"];
+            gripper?: components["schemas"]["GripperSetup"] | null;
+            camera: components["schemas"]["Camera"];
+            /**
+             * Fingers
+             * @default []
+             */
+            fingers?: components["schemas"]["Finger"][];
+            workspace: components["schemas"]["Workspace"];
+            /**
+             * @default {
+             *       "speed_mm_s": 10,
+             *       "turn_deg_s": 6,
+             *       "force_n": 15,
+             *       "fault_force_n": 35
+             *     }
+             */
+            limits?: components["schemas"]["MotionLimits"];
+            /**
+             * Stage Mm
+             * @description The TCP with the peg's tip at a hole's mouth
+             */
+            stage_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Stage Turn Deg
+             * @description About z, so that a fixed camera stands on the -y side
+             * @default 0
+             */
+            stage_turn_deg?: number;
+            /**
+             * Tip Check Mm
+             * @description A free place where the camera sees the peg on a plain colour
+             */
+            tip_check_mm: [
+                number,
+                number,
+                number
+            ];
         };
         /** Start */
         Start: {
@@ -2365,10 +2858,6 @@ export interface components {
              * @default sim
              */
             cell_id?: string;
-            /** Part Id */
-            part_id: number;
-            /** Lighting Id */
-            lighting_id: number;
             /**
              * Realtime
              * @description False runs a simulated cell as fast as it can
@@ -2377,9 +2866,13 @@ export interface components {
             realtime?: boolean;
             /**
              * Seed
-             * @description Draws the simulated pieces; random if left out
+             * @description Draws pieces and starts; random if left out
              */
             seed?: number | null;
+            /** Part Id */
+            part_id: number;
+            /** Lighting Id */
+            lighting_id: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -2408,10 +2901,60 @@ export interface components {
              */
             weights_job_id?: string | null;
             /**
+             * Prove Again
+             * @description Prove the recipe in use, as a new version, instead of tuning anew
+             * @default false
+             */
+            prove_again?: boolean;
+            /**
+             * Ask First
+             * @description For seam on a real cell: show the space, and wait for the go-ahead
+             * @default true
+             */
+            ask_first?: boolean;
+            /**
              * Fault
              * @description A fault to rehearse on a simulated cell
              */
             fault?: ("unseated" | "blocked") | null;
+        };
+        /**
+         * TeachSpace
+         * @description The box in which the peg's tip stays during Teach and its proof. Millimetres, base frame.
+         */
+        TeachSpace: {
+            /** Low Mm */
+            low_mm: [
+                number,
+                number,
+                number
+            ];
+            /** High Mm */
+            high_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Tip Mm
+             * @description Where it is now, which Teach takes for seated
+             */
+            tip_mm: [
+                number,
+                number,
+                number
+            ];
+            /** Tip Check Mm */
+            tip_check_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Refusal
+             * @description Why Teach cannot start from here
+             */
+            refusal: string | null;
         };
         /** Token */
         Token: {
@@ -2424,6 +2967,71 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** Tool */
+        Tool: {
+            /**
+             * Tcp Mm
+             * @description The pendant's active TCP, from the flange. Put it at the peg's tip
+             */
+            tcp_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Tcp Rad
+             * @description That TCP's RX, RY and RZ
+             * @default [
+             *       0,
+             *       0,
+             *       0
+             *     ]
+             */
+            tcp_rad?: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Peg Direction
+             * @description The way that the peg points, along the TCP's axes
+             * @default [
+             *       0,
+             *       0,
+             *       1
+             *     ]
+             */
+            peg_direction?: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Turn Deg
+             * @description About the peg, so that x runs from finger to finger
+             * @default 0
+             */
+            turn_deg?: number;
+            /**
+             * Payload Kg
+             * @description Empty keeps the pendant's
+             */
+            payload_kg?: number | null;
+            /**
+             * Payload Centre Mm
+             * @description Its centre of gravity, from the flange
+             * @default [
+             *       0,
+             *       0,
+             *       0
+             *     ]
+             */
+            payload_centre_mm?: [
+                number,
+                number,
+                number
+            ];
         };
         /** TrainRequest */
         TrainRequest: {
@@ -2695,6 +3303,27 @@ export interface components {
              * @description True ends the person's sessions and tokens
              */
             disabled?: boolean | null;
+        };
+        /** Workspace */
+        Workspace: {
+            /**
+             * Low Mm
+             * @description The corner with the least x, y and z that the TCP may reach
+             */
+            low_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * High Mm
+             * @description The opposite corner, in the robot's base frame too
+             */
+            high_mm: [
+                number,
+                number,
+                number
+            ];
         };
     };
     responses: never;
@@ -3319,6 +3948,138 @@ export interface operations {
             };
         };
     };
+    add_cell: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NamedSetup"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CellSetup"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CellSetup"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replace_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NamedSetup"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CellSetup"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    go_ahead: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoAhead"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_cell: {
         parameters: {
             query?: {
@@ -3764,7 +4525,7 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("teach" | "run" | "train" | "demonstrate" | "lineup") | null;
+                kind?: ("teach" | "run" | "train" | "demonstrate" | "lineup" | "retract" | "commission") | null;
                 skill?: ("seam" | "touch") | null;
                 state?: ("queued" | "running" | "succeeded" | "failed" | "cancelled" | "stopped" | "interrupted") | null;
                 cell_id?: string | null;
@@ -3808,7 +4569,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["TrainRequest"];
+                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"];
             };
         };
         responses: {

@@ -1,6 +1,7 @@
 """The arm's pose and force without control of it, and the hand push that confirms the force's direction."""
 
 import math
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -26,15 +27,16 @@ class PushResult(NamedTuple):
     agrees: bool
     text: str
     force_n: tuple[float, ...]  # as felt, along the base axes
+    felt: bool = True
 
 
 class Monitor:
     """Raises `NotReady` when the robot cannot be read, at the start or later. Then make a new one."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, stop: threading.Event | None = None) -> None:
         self._recent: deque[Reading] = deque(maxlen=_MEAN_OF)
         self._zero = np.zeros(6)
-        self._arm = Arm(setup, control=False, on_reading=self._recent.append)
+        self._arm = Arm(setup, control=False, stop=stop, on_reading=self._recent.append)
 
     def __enter__(self) -> Self:
         return self
@@ -58,16 +60,21 @@ class Monitor:
         self._zero = self._mean()
 
     def check_push(
-        self, push: Push, within_s: float = 10.0, on_ready: Callable[[], object] = lambda: None
+        self,
+        push: Push,
+        within_s: float = 10.0,
+        on_ready: Callable[[], object] = lambda: None,
+        go_on: Callable[[], object] = lambda: None,
     ) -> PushResult:
-        """Tares, calls `on_ready`, then waits for a person to push the tool that way."""
+        """Tares, calls `on_ready`, then waits for a person to push the tool that way. `go_on` may raise."""
         self.tare()
         on_ready()
         deadline_s, force = time.monotonic() + within_s, np.zeros(3)
         while np.linalg.norm(force) < _PUSH_N:
+            go_on()
             if self._after(0.02).time_s > deadline_s:
                 text = f"No push was felt. Push the tool with about {2 * _PUSH_N:.0f} N."
-                return PushResult(False, text, tuple(force.tolist()))
+                return PushResult(False, text, tuple(force.tolist()), felt=False)
             force = (self._mean() - self._zero)[:3]
         askew_deg = math.degrees(math.acos(np.clip(force @ _WAYS[push] / np.linalg.norm(force), -1, 1)))
         if askew_deg < _ASKEW_DEG:

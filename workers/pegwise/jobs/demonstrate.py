@@ -73,9 +73,9 @@ def demonstrate_job(motion: Motion, request: DemonstrateRequest) -> str:
         go_on = partial(motion.report, progress, log_stage=False)
         go_on()
         seed, tried = (motion.task.assignment.seed, tried), tried + 1
-        motion.rig.present(seed, seated=True)
+        motion.rig.seat(seed)
         person = (
-            JogPilot(motion.pendant, partial(motion.stream.show, "jog"), go_on)
+            JogPilot(motion.link.pendant, partial(motion.stream.show, "jog"), go_on)
             if request.by == "person"
             else None
         )

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from pegwise.core.errors import Halted
 from pegwise.core.files import write_durably
 from pegwise.core.protocol import Halt
 
@@ -46,6 +47,10 @@ class HaltLatch:
                     "The halt could not be written. It holds, but its reason will not outlast a restart."
                 )
             return halt
+
+    def check(self) -> None:
+        if (halt := self.halt) is not None:
+            raise Halted(halt.reason)
 
     def reset(self) -> None:
         with self._lock:

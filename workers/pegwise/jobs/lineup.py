@@ -74,7 +74,7 @@ def _hand_in(motion: Motion, name: str, pixels: Pixels) -> None:
 
 def lineup_job(motion: Motion) -> str:
     cell, still = motion.cell, [None] * motion.cell.sensors.arms
-    motion.rig.present(motion.task.assignment.seed, seated=True)
+    motion.rig.seat(motion.task.assignment.seed)
     expected = expected_picture(motion.scene, cell.sensors, cell.stage, cell.step(still, _LOOK_S))
     _hand_in(motion, "expected.png", expected)
     steady, seen, told = 0, None, _UNLIKE

@@ -1,15 +1,17 @@
 """The worker's socket to the server: Stop, Reset and jogs come down, status and live data go up."""
 
+import asyncio
+import logging
 import threading
-import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
+from uuid import UUID
 
 import msgpack
 from pydantic import TypeAdapter
+from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
 
 from pegwise.core.protocol import CellStatus, Command, Jog
 from pegwise.jobs.client import ServerClient
@@ -21,6 +23,8 @@ SILENCE_S = 5.0
 MAX_WAITING_BATCHES = 250
 _ORDER: TypeAdapter[Command | Jog] = TypeAdapter(Command | Jog)
 
+log = logging.getLogger(__name__)
+
 
 class Link:
     """A compute worker has no latch, and its socket only shows that it is there."""
@@ -30,16 +34,19 @@ class Link:
         self.busy = threading.Event()
         """A job has the cell."""
         self.pendant = Pendant()
+        self.go_ahead: UUID | None = None
+        """The job whose space a person has agreed to."""
         self._client, self._latch = client, latch
-        self._socket: ClientConnection | None = None
-        self._status_lock = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._statuses: deque[str | None] = deque()  # owed, each with the command that it answers
         self._images: dict[str, dict[str, Any]] = {}
         self._batches: deque[dict[str, Any]] = deque(maxlen=MAX_WAITING_BATCHES)
-        self._to_send = threading.Event()
+        self._to_send = asyncio.Event()
 
     def start(self) -> None:
-        threading.Thread(target=self._stay_connected, name="link", daemon=True).start()
-        threading.Thread(target=self._send_live, name="live", daemon=True).start()
+        # One thread reads and writes. A TLS socket that two threads share can hang for good as it opens.
+        run = self._loop.run_until_complete
+        threading.Thread(target=run, args=(self._stay_connected(),), name="link", daemon=True).start()
 
     def publish(self, message: dict[str, Any]) -> None:
         """Never waits. An image that has not left yet gives way to the next of its stream."""
@@ -47,32 +54,34 @@ class Link:
             self._batches.append(message)
         else:
             self._images[message["stream"]] = message
-        self._to_send.set()
+        self._loop.call_soon_threadsafe(self._to_send.set)
 
     def send_status(self, answers: str | None = None) -> None:
+        """Never waits. The halt is read as the status leaves, so an older one cannot overtake a newer."""
         if self._latch is not None:
-            with self._status_lock:  # so that an older status cannot overtake a newer one
-                self._send(CellStatus(halt=self._latch.halt, answers=answers).model_dump(mode="json"))
+            self._statuses.append(answers)
+            self._loop.call_soon_threadsafe(self._to_send.set)
 
-    def _send(self, message: dict[str, Any]) -> None:
-        if (socket := self._socket) is not None:
-            with suppress(WebSocketException):  # the receiving thread notices, and connects again
-                socket.send(msgpack.packb(message))
+    def _due(self) -> Iterator[dict[str, Any]]:
+        while self._latch is not None and self._statuses:
+            answers = self._statuses.popleft()
+            yield CellStatus(halt=self._latch.halt, answers=answers).model_dump(mode="json")
+        for stream in list(self._images):
+            yield self._images.pop(stream)
+        for _ in range(len(self._batches)):
+            yield self._batches.popleft()
 
-    def _send_live(self) -> None:
-        while self._to_send.wait():
+    async def _send(self, socket: ClientConnection) -> None:
+        while await self._to_send.wait():
             self._to_send.clear()
-            for stream in list(self._images):
-                self._send(self._images.pop(stream))
-            while self._batches:
-                self._send(self._batches.popleft())
+            for message in self._due():
+                await socket.send(msgpack.packb(message))
 
-    def _stay_connected(self) -> None:
+    async def _stay_connected(self) -> None:
         url = self._client.url.replace("http", "ws", 1) + "/link"
         while True:
-            with (
-                suppress(OSError, WebSocketException),
-                connect(
+            try:
+                async with connect(
                     url,
                     ssl=self._client.tls if url.startswith("wss") else None,
                     additional_headers=self._client.headers,
@@ -81,22 +90,26 @@ class Link:
                     ping_interval=1,
                     ping_timeout=SILENCE_S,
                     close_timeout=0.1,
-                ) as socket,
-            ):
-                self._serve(socket)
-            time.sleep(RETRY_S)
+                ) as socket:
+                    await self._serve(socket)
+            except* (OSError, WebSocketException):
+                pass
+            except* Exception:
+                log.exception("The link to the server failed.")
+            await asyncio.sleep(RETRY_S)
 
-    def _serve(self, socket: ClientConnection) -> None:
-        self._socket = socket
+    async def _serve(self, socket: ClientConnection) -> None:
         self.connected.set()
+        self.send_status()
         try:
-            self.send_status()
-            for text in socket:
-                order = _ORDER.validate_json(text)
-                self.pendant.hear(order) if isinstance(order, Jog) else self._obey(order)
+            async with asyncio.TaskGroup() as tasks:
+                sending = tasks.create_task(self._send(socket))
+                async for text in socket:
+                    order = _ORDER.validate_json(text)
+                    self.pendant.hear(order) if isinstance(order, Jog) else self._obey(order)
+                sending.cancel()
         finally:
             self.connected.clear()
-            self._socket = None
             if self._latch is not None and self.busy.is_set():  # Stop cannot reach the cell now
                 self._latch.engage("crash", "The cell lost its link to the server during a job.")
 
@@ -104,6 +117,8 @@ class Link:
         assert self._latch is not None
         if command.action == "stop":
             self._latch.engage("stop", command.reason)
+        elif command.action == "go_ahead":
+            self.go_ahead = command.job_id
         elif not self.busy.is_set():  # a job that has yet to notice the halt must still notice it
             self._latch.reset()
         self.send_status(command.id)

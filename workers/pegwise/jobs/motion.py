@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import torch
 
-from pegwise.cell.interface import Station
+from pegwise.cell.interface import WRIST, Station
 from pegwise.cell.messages import SkillMessage
 from pegwise.core.errors import Halted, PegwiseError
 from pegwise.core.protocol import NewTrial, TrialFigures
@@ -19,8 +19,8 @@ from pegwise.core.scene import Scene
 from pegwise.core.settings import MIN_FREE_BYTES
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.link import Link
-from pegwise.jobs.pendant import Pendant
-from pegwise.jobs.rig import Rig, open_rig
+from pegwise.jobs.real_rig import real_rig
+from pegwise.jobs.rig import Rig, simulated_rig
 from pegwise.jobs.stream import Stream
 from pegwise.jobs.task import JobFailed, Task
 from pegwise.skills.trial import Skill, run_trial
@@ -35,7 +35,7 @@ class Motion:
     rig: Rig
     stream: Stream
     latch: HaltLatch
-    pendant: Pendant
+    link: Link
 
     @property
     def cell(self) -> Station:
@@ -43,8 +43,7 @@ class Motion:
 
     def report(self, progress: Progress, *, log_stage: bool = True) -> None:
         """Also ends work that only computes, such as tuning, when the cell is halted."""
-        if self.latch.halt is not None:
-            raise Halted(self.latch.halt.reason)
+        self.latch.check()
         self.task.reporter.report(progress, log_stage=log_stage)
 
     def start_recording(self, name: str, **more: str) -> Path:
@@ -55,7 +54,7 @@ class Motion:
             "job_id": str(self.task.assignment.job_id),
             "part": scene.name,
             "lighting": scene.lighting.name,
-            "skill": self.task.assignment.request.skill,
+            "skill": "seam" if self.cell.sensors.camera == WRIST else "touch",
             "simulated": str(self.rig.simulated).lower(),
         }
         self.stream.start_recording(path, about | more)
@@ -85,11 +84,13 @@ class Motion:
         return result
 
     def _cut_short(self, began_s: float) -> TrialFigures:
-        verdict = self.cell.verdict()
+        verdict, halt = self.cell.verdict(), self.latch.halt
         return TrialFigures(
             success=False,
             claimed=False,
-            failure="fault" if self.latch.halt is None else "stopped",  # the guard's faults are latched later
+            failure="fault"
+            if halt is None or halt.cause == "fault"
+            else "stopped",  # it may be latched later
             cycle_s=self.rig.time_s - began_s,
             peak_force_n=verdict.peak_force_n if verdict else self.stream.peak_force_n,
             depth_mm=None if verdict is None else verdict.depth_m * 1000,
@@ -99,19 +100,22 @@ class Motion:
 
 @contextmanager
 def borrow_cell(task: Task, latch: HaltLatch, link: Link, *, realtime: bool) -> Iterator[Motion]:
-    scene, sensors = task.fetch_scene(), task.assignment.sensors
+    sensors, setup = task.assignment.sensors, task.assignment.setup
+    scene = Scene(name="No part") if task.assignment.scene is None else task.fetch_scene()
     # A second thread would take the core that keeps the arm and the view on time. Tuning sets its own.
     torch.set_num_threads(1)
     with (
-        closing(Stream(task.assignment.job_id, link.publish, len(sensors.fingers))) as stream,
-        open_rig(scene, sensors, stream, latch.stop, realtime=realtime) as rig,
+        closing(Stream(task.assignment.job_id, link.publish, len((setup or sensors).fingers))) as stream,
+        simulated_rig(scene, sensors, stream, latch.stop, realtime=realtime)
+        if setup is None
+        else real_rig(task, setup, scene.part.depth_mm / 1000, stream, latch) as rig,
     ):
         stream.force_limit_n = rig.cell.limits.force_n
         try:
-            yield Motion(task, scene, rig, stream, latch, link.pendant)
+            yield Motion(task, scene, rig, stream, latch, link)
         except Halted:
             raise
         except PegwiseError:  # cancelled or refused, perhaps in mid-move
             rig.cell.publish(SkillMessage(rig.time_s, "idle", None))
-            rig.cell.step([None] * sensors.arms, SETTLE_S)
+            rig.cell.step([None] * rig.cell.sensors.arms, SETTLE_S)
             raise

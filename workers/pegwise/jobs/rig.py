@@ -1,4 +1,4 @@
-"""A cell as a job sees it. Only this file knows that the cell is simulated."""
+"""A cell as a job sees it. Only the rigs know whether it is simulated."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,11 @@ from pegwise.cell.messages import Sink
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import Sensors
 from pegwise.sim.cell import SimCell
+from pegwise.skills.seam.recipe import Recipe
+from pegwise.skills.touch.recipe import TouchRecipe
 from pegwise.training.touch.settings import START
+
+Seed = int | Sequence[int]
 
 
 class Rig(Protocol):
@@ -27,8 +31,14 @@ class Rig(Protocol):
     def time_s(self) -> float:
         """The cell's clock."""
 
-    def present(self, seed: int | Sequence[int], *, seated: bool = False, blocked: bool = False) -> None:
-        """Return once there is a piece, with the peg at a start or `seated`, whatever the last one left."""
+    def seat(self, seed: Seed, fault: str | None = None) -> None:
+        """Return once there is a piece with its peg seated, whatever the last one left, or refuse."""
+
+    def present(self, seed: Seed, recipe: Recipe | TouchRecipe, fault: str | None = None) -> None:
+        """The same, with the peg at a drawn start."""
+
+    def rest(self) -> None:
+        """After a job's last insertion: leave the cell fit for the next job."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +50,18 @@ class _SimRig:
     def time_s(self) -> float:
         return self.cell.time_s
 
-    def present(self, seed: int | Sequence[int], *, seated: bool = False, blocked: bool = False) -> None:
-        self.cell.load_piece(seed, seated=seated, blocked=blocked)
+    def seat(self, seed: Seed, fault: str | None = None) -> None:
+        self.cell.load_piece(seed, seated=fault != "unseated", blocked=fault == "blocked")
+
+    def present(self, seed: Seed, recipe: Recipe | TouchRecipe, fault: str | None = None) -> None:
+        self.cell.load_piece(seed, blocked=fault == "blocked")
+
+    def rest(self) -> None:
+        """The next job gets a new cell."""
 
 
 @contextmanager
-def open_rig(
+def simulated_rig(
     scene: Scene, sensors: Sensors, sink: Sink, stop: threading.Event, *, realtime: bool
 ) -> Iterator[Rig]:
     """The simulated cell is fitted with the `sensors` that the job needs."""

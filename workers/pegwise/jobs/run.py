@@ -13,26 +13,26 @@ from pegwise.skills.trial import Skill
 NEEDS_A_PERSON = ("blocked", "overload")
 
 
-def _skill(motion: Motion, request: RunRequest) -> Skill:
+def _skill(motion: Motion, request: RunRequest) -> tuple[Recipe | TouchRecipe, Skill]:
     blob = motion.task.fetch_recipe()
     if request.skill == "seam":
-        return SeamSkill(Recipe.from_bytes(blob), speed_m_s=request.speed_mm_s / 1000)
+        taught = Recipe.from_bytes(blob)
+        return taught, SeamSkill(taught, speed_m_s=request.speed_mm_s / 1000)
     recipe = TouchRecipe.from_bytes(blob)
     recipe.require(motion.cell.sensors, "This cell")
-    return TouchSkill(recipe, motion.cell.stage)
+    return recipe, TouchSkill(recipe, motion.cell.stage)
 
 
 def run_job(motion: Motion, request: RunRequest) -> str:
-    skill = _skill(motion, request)
+    recipe, skill = _skill(motion, request)
     seated = 0
     for done in range(request.count):
         stage = f"Insertion {done + 1} of {request.count}"
         motion.report(Progress(stage=stage, fraction=done / request.count), log_stage=False)
-        motion.rig.present(
-            (motion.task.assignment.seed, done), blocked=request.fault == "blocked" and done == 0
-        )
+        motion.rig.present((motion.task.assignment.seed, done), recipe, request.fault if done == 0 else None)
         result = motion.trial(skill, done + 1)
         if result.failure is not None and result.failure in NEEDS_A_PERSON:
             raise JobFailed(ADVICE[result.failure])
         seated += result.success
+    motion.rig.rest()
     return f"{seated} of {request.count} seated."

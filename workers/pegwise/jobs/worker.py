@@ -12,7 +12,14 @@ import httpx
 from pydantic import TypeAdapter
 
 from pegwise.core.errors import Cancelled, Halted, PegwiseError
-from pegwise.core.jobs import DemonstrateRequest, RunRequest, TeachRequest, TrainRequest
+from pegwise.core.jobs import (
+    CommissionRequest,
+    DemonstrateRequest,
+    RetractRequest,
+    RunRequest,
+    TeachRequest,
+    TrainRequest,
+)
 from pegwise.core.protocol import Assignment, EndState, JobEnd
 from pegwise.core.settings import WorkerSettings
 from pegwise.jobs.client import ServerClient, is_final
@@ -81,7 +88,7 @@ class Worker:
         """Torch and MuJoCo take seconds to import. Neither the start nor a job should wait for that."""
         self._link.connected.wait()
         try:
-            for module in ("teach", "run", "demonstrate", "lineup"):
+            for module in ("teach", "run", "demonstrate", "lineup", "retract", "commission"):
                 importlib.import_module(f"pegwise.jobs.{module}")
         except PegwiseError as error:
             log.error("%s", error)
@@ -134,12 +141,16 @@ class Worker:
         self._loading.join()
         if self._closing.is_set() or not self._link.connected.is_set():
             self._latch.engage("crash", "The server went away as a job began.")
+        from pegwise.jobs.commission import commission_job
         from pegwise.jobs.demonstrate import demonstrate_job
         from pegwise.jobs.lineup import lineup_job
         from pegwise.jobs.motion import borrow_cell
+        from pegwise.jobs.retract import retract_job
         from pegwise.jobs.run import run_job
         from pegwise.jobs.teach import teach_job
 
+        if isinstance(request, CommissionRequest):
+            return commission_job(task, request, self._latch, self._link)
         with borrow_cell(task, self._latch, self._link, realtime=request.realtime) as motion:
             match request:
                 case TeachRequest():
@@ -148,4 +159,6 @@ class Worker:
                     return run_job(motion, request)
                 case DemonstrateRequest():
                     return demonstrate_job(motion, request)
+                case RetractRequest():
+                    return retract_job(motion)
             return lineup_job(motion)

@@ -1,6 +1,8 @@
 """Cells, and the workers that serve them."""
 
-from sqlalchemy import ForeignKey
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pegwise.core.tables.base import Base
@@ -11,6 +13,8 @@ class CellRow(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str]
     simulated: Mapped[bool]
+    setup: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # a real cell's
+    preflight: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # its newest
 
 
 class WorkerRow(Base):

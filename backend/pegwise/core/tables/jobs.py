@@ -30,6 +30,7 @@ class JobRow(Base):
     lighting_id: Mapped[int | None] = mapped_column(ForeignKey("lightings.id", ondelete="SET NULL"))
     recipe_id: Mapped[UUID | None]  # the one that a run uses, or that a teach job made
     demonstrations: Mapped[list[str]] = mapped_column(JSON, default=list)  # recordings that it trains on
+    fingerprint: Mapped[str | None]  # of a real cell's set-up, which cannot change during a job
     worker_name: Mapped[str | None] = mapped_column(ForeignKey("workers.name"))
     attempt: Mapped[int] = mapped_column(default=0)
     cancel_requested: Mapped[bool] = mapped_column(default=False)

@@ -16,11 +16,13 @@ from pegwise.server.cells.state import Cell, describe_cell
 from pegwise.server.context import Caller, Credential, Server, Services
 from pegwise.server.jobs.store import cancel_queued_motion
 from pegwise.server.problems import Refusal, find
+from pegwise.server.setup import routes as setup
 
 MAX_VIEWERS = 200
 BAD_MESSAGE, SIGNED_OUT, TRY_LATER = 1003, 1008, 1013
 
 router = APIRouter(tags=["cells"])
+router.include_router(setup.router)
 
 
 def _link(server: Services, cell_id: str) -> CellLink:
@@ -32,6 +34,7 @@ def _link(server: Services, cell_id: str) -> CellLink:
 def drop_queued_motion(server: Services, cell_id: str, message: str) -> None:
     with server.database.write() as session:
         cancel_queued_motion(session, cell_id, message)
+        session.get_one(CellRow, cell_id).preflight = None  # whatever halted the cell may block it now
     server.hub.announce_change()
 
 

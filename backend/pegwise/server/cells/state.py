@@ -6,12 +6,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import SkillName
-from pegwise.core.protocol import Halt
+from pegwise.core.protocol import Halt, Preflight
 from pegwise.core.tables import CellRow
 from pegwise.server.cells.hub import Hub
 from pegwise.server.jobs.schemas import Job, show_job
 from pegwise.server.jobs.store import active_jobs
 from pegwise.server.recipes import recipe_in_use
+from pegwise.server.setup.store import needing_proof, setup_of
 
 CellState = Literal["offline", "idle", "starting", "running", "stopping", "halted"]
 OFFLINE = "The cell's worker is not connected. Wait for it, or check the server's terminal."
@@ -19,6 +20,8 @@ UNTAUGHT = {
     "seam": "This part has no recipe for this lighting. Teach it first.",
     "touch": "This part has no touch recipe for this lighting. Prove one first.",
 }
+UNCONFIRMED = "The force's direction is not confirmed. Do the hand push on the set-up page."
+UNPROVEN = "The camera, its mount or the tool has changed since this recipe's proof. Prove it again."
 
 
 class Action(BaseModel):
@@ -27,8 +30,9 @@ class Action(BaseModel):
 
 
 class Actions(BaseModel):
-    teach: Action = Field(description="Holds for demonstrate and lineup too")
+    teach: Action = Field(description="Holds for demonstrate, lineup and retract too")
     run: Action
+    commission: Action
     stop: Action
     reset: Action
 
@@ -41,6 +45,8 @@ class Cell(BaseModel):
     state: CellState
     halt: Halt | None
     job: Job | None = Field(description="The job that has the cell")
+    preflight: Preflight | None = Field(description="A real cell's newest, until it halts or changes")
+    needs_proof: bool = Field(description="Of the recipe for the part and lighting that were asked about")
     actions: Actions
 
 
@@ -73,9 +79,18 @@ def describe_cell(
         no_motion = f"The cell is busy with job {job.number}. Wait for it, or cancel it."
     else:
         state, no_motion = "idle", None
-    untaught = None
-    if part_id and lighting_id and recipe_in_use(session, cell.id, part_id, lighting_id, skill) is None:
-        untaught = UNTAUGHT[skill]
+    setup = setup_of(cell)
+    unfit = UNCONFIRMED if setup and not setup.force_confirmed else None
+    no_recipe = None
+    if part_id and lighting_id:
+        unfit = (setup.unfit_for(skill) if setup else None) or unfit
+        if (recipe_id := recipe_in_use(session, cell.id, part_id, lighting_id, skill)) is None:
+            no_recipe = UNTAUGHT[skill]
+        elif setup and recipe_id in needing_proof(session, cell.id, setup):
+            no_recipe = UNPROVEN
+    preflight = None if cell.preflight is None else Preflight.model_validate(cell.preflight)
+    if preflight and (job is None or job.id != preflight.job_id or job.cancel_requested):
+        preflight.asking = False
     return Cell(
         id=cell.id,
         name=cell.name,
@@ -84,9 +99,12 @@ def describe_cell(
         state=state,
         halt=halt,
         job=None if job is None else show_job(job),
+        preflight=preflight,
+        needs_proof=no_recipe == UNPROVEN,
         actions=Actions(
-            teach=unless(no_motion),
-            run=unless(no_motion or untaught),
+            teach=unless(no_motion or unfit),
+            run=unless(no_motion or unfit or no_recipe),
+            commission=unless("A simulated cell has no set-up." if setup is None else no_motion),
             stop=unless(None),
             reset=unless(no_reset),
         ),

@@ -14,7 +14,8 @@ from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow, now
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import active_jobs, end_job, find_job
 from pegwise.server.problems import Refusal
-from pegwise.server.recipes import starting_point
+from pegwise.server.recipes import recipe_in_use, starting_point
+from pegwise.server.setup.store import basis_of, setup_of
 
 MAX_ATTEMPTS = 20
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
@@ -54,7 +55,9 @@ def _end_if_unfit(server: Services, session: Session, job: JobRow) -> None:
 def _assign(session: Session, job: JobRow) -> Assignment:
     request = _REQUEST.validate_python(job.request)
     assignment = Assignment(job_id=job.id, attempt=job.attempt, request=request, seed=job.seed)
-    if job.part_id is None:
+    if job.cell is not None and (setup := setup_of(job.cell)):
+        assignment.setup, assignment.basis = setup, basis_of(session, job.cell.id, setup)
+    if job.part_id is None or job.lighting_id is None:
         return assignment
     part = session.get_one(PartRow, job.part_id)
     lighting = session.get_one(LightingRow, job.lighting_id)
@@ -65,6 +68,8 @@ def _assign(session: Session, job: JobRow) -> Assignment:
     arms = job.request.get("arms") or USUAL_ARMS
     if isinstance(request, RunRequest):
         assignment.recipe_id = job.recipe_id
+    elif isinstance(request, TeachRequest) and request.prove_again:
+        assignment.recipe_id = recipe_in_use(session, request.cell_id, part.id, lighting.id, request.skill)
     elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
         trained = find_job(session, request.weights_job_id)
         assignment.weights = {
@@ -75,7 +80,7 @@ def _assign(session: Session, job: JobRow) -> Assignment:
         assignment.recipe_id = starting_point(session, request.cell_id, part.id, lighting.id, request.method)
     recipe = None if assignment.recipe_id is None else session.get_one(RecipeRow, assignment.recipe_id)
     assignment.recipe = None if recipe is None else recipe.sha256
-    if request.skill == "touch":
+    if job.skill == "touch":
         assignment.sensors = Sensors.for_touch(arms) if recipe is None else Sensors(**recipe.card["sensors"])
     return assignment
 

@@ -11,7 +11,17 @@ from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
 from pegwise.core.files import sha256_of
-from pegwise.core.protocol import JobEnd, JobUpdate, NewDemonstration, NewFile, NewRecipe, NewTrial, Sha256
+from pegwise.core.protocol import (
+    HandPush,
+    JobEnd,
+    JobUpdate,
+    NewDemonstration,
+    NewFile,
+    NewRecipe,
+    NewTrial,
+    Preflight,
+    Sha256,
+)
 from pegwise.core.tables import (
     DemonstrationRow,
     JobFileRow,
@@ -25,6 +35,7 @@ from pegwise.core.tables import (
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal, find
+from pegwise.server.setup.store import setup_of
 
 router = APIRouter()
 
@@ -98,7 +109,11 @@ def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) 
         weights = job.request["weights_job_id"]  # touch is proven as it was trained
         source = find_job(session, UUID(weights)) if weights and job.skill == "touch" else job
         made = {"job_id": job.id, "method": source.request["method"], "version": last + 1, "status": status}
-        session.add(RecipeRow(**place, **made, **recipe.model_dump()))
+        row = RecipeRow(**place, **made, **recipe.model_dump())
+        if job.request.get("prove_again"):  # the same weights, so the same account of their tuning
+            parent = find(session, RecipeRow, recipe.parent_id, "recipe")
+            row.method, row.report = parent.method, parent.report
+        session.add(row)
         job.recipe_id = recipe.id
     server.hub.announce_change()
 
@@ -139,6 +154,24 @@ def add_demonstration(server: Server, worker: Worker, job_id: UUID, shown: NewDe
             place = {"cell_id": job.cell_id, "part_id": job.part_id, "lighting_id": job.lighting_id}
             made = {"job_id": job.id, "simulated": job.cell.simulated, "by": job.request["by"]}
             session.add(DemonstrationRow(**place, **made, **shown.model_dump()))
+    server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/preflight", status_code=204)
+def report_preflight(server: Server, worker: Worker, job_id: UUID, found: Preflight) -> None:
+    with _own_job(server, worker, job_id) as (_, job):
+        if job.state == "running" and job.cell and server.hub.cells[job.cell.id].halt is None:
+            job.cell.preflight = found.model_dump(mode="json")
+    server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/push", status_code=204)
+def report_push(server: Server, worker: Worker, job_id: UUID, push: HandPush) -> None:
+    """Only while the job runs is the set-up sure to be the one that was pushed."""
+    with _own_job(server, worker, job_id) as (_, job):
+        if job.state == "running" and job.cell and (setup := setup_of(job.cell)):
+            setup = setup.with_force_confirmed() if push.agrees else setup.with_push_record("")
+            job.cell.setup, job.cell.preflight = setup.model_dump(mode="json"), None
     server.hub.announce_change()
 
 

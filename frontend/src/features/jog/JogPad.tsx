@@ -17,6 +17,15 @@ const MOVES: (Way & { label: string; key?: string })[] = [
   { label: "Away", key: "ArrowUp", axis: 1, sign: 1 },
   { label: "Nearer", key: "ArrowDown", axis: 1, sign: -1 },
 ];
+const BASE: typeof MOVES = [
+  ...MOVES.slice(0, 2),
+  { label: "− x", axis: 0, sign: -1 },
+  { label: "+ x", axis: 0, sign: 1 },
+  { label: "− y", axis: 1, sign: -1 },
+  { label: "+ y", axis: 1, sign: 1 },
+];
+/** The worker takes any axis as "held". */
+const FREE: typeof MOVES = [{ label: "Hold to free the arm", axis: 2, sign: 1 }];
 const TURNS: typeof MOVES = ["x", "y", "z"].flatMap((name, index) =>
   ([-1, 1] as const).map((sign) => ({
     label: `${sign < 0 ? "−" : "+"} about ${name}`,
@@ -31,13 +40,14 @@ function Buttons({ jog, ways, refusal }: { jog: JogLink; ways: typeof MOVES; ref
   const keyDown = (event: KeyboardEvent, own: Way) => {
     // With a modifier down, some systems never report that a key was let go.
     if (event.metaKey || event.ctrlKey || event.altKey) return jog.release();
-    const way = event.key === " " ? own : MOVES.find(({ key }) => key === event.key);
+    const way =
+      event.key === " " ? own : ways === FREE ? undefined : MOVES.find(({ key }) => key === event.key);
     if (!way) return;
     event.preventDefault();
     if (!event.repeat) jog.press(event.code, way);
   };
   return (
-    <SimpleGrid cols={{ base: 2, sm: 6 }} spacing="xs">
+    <SimpleGrid cols={ways === FREE ? 1 : { base: 2, sm: 6 }} spacing="xs">
       {ways.map((way) => (
         <Button
           key={way.label}
@@ -71,10 +81,12 @@ interface Props {
   /** What to do, and what follows once the person has finished. */
   task: string;
   finish: string;
+  /** As the fixed camera sees them, those of the robot's base, or none but freedrive. */
+  axes?: "camera" | "base" | "free";
 }
 
 /** Moves the cell for whichever job prompts for jogs. It holds the cell's jog socket while on screen. */
-export function JogPad({ task, finish }: Props) {
+export function JogPad({ task, finish, axes = "camera" }: Props) {
   const { cell } = useCell();
   const link = useLiveLink();
   const [jog] = useState(() => new JogLink());
@@ -100,9 +112,12 @@ export function JogPad({ task, finish }: Props) {
   const refusal = unlinked ?? waiting;
   const leftS = Math.ceil(newest?.seconds_left ?? 0);
   return (
-    <Panel title="Jog" aside={!refusal && leftS <= HURRY_S && `Ends in ${leftS} s`}>
+    <Panel
+      title={axes === "free" ? "Freedrive" : "Jog"}
+      aside={!refusal && leftS <= HURRY_S && `Ends in ${leftS} s`}
+    >
       <Stack gap="xs">
-        <Buttons jog={jog} ways={MOVES} refusal={refusal} />
+        <Buttons jog={jog} ways={{ camera: MOVES, base: BASE, free: FREE }[axes]} refusal={refusal} />
         {alone ? (
           <Alert color="orange" icon={<IconAlertTriangle />} p="sm">
             Stand clear.{" "}
@@ -123,13 +138,15 @@ export function JogPad({ task, finish }: Props) {
             </ActionButton>
           </Group>
         )}
-        <Fold label="Turns and keys">
-          <Buttons jog={jog} ways={TURNS} refusal={refusal} />
-          <Text size="xs" c="dimmed" mt="xs">
-            While one of these buttons has the focus: Space holds it, Page Up and Page Down move up and down,
-            and the arrow keys move sideways.
-          </Text>
-        </Fold>
+        {axes !== "free" && (
+          <Fold label="Turns and keys">
+            <Buttons jog={jog} ways={TURNS} refusal={refusal} />
+            <Text size="xs" c="dimmed" mt="xs">
+              While one of these buttons has the focus: Space holds it, Page Up and Page Down move up and
+              down, and the arrow keys move sideways.
+            </Text>
+          </Fold>
+        )}
       </Stack>
     </Panel>
   );

@@ -6,9 +6,12 @@ import { guideUrl, type Catalog, type Place, type Skill } from "../../api/catalo
 import { api, fieldErrors, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useCell, useRefusal } from "../../live/CellContext";
+import { useRole } from "../../shell/role";
 import { ActionButton, NumberField } from "../../ui/controls";
 import { Problem } from "../../ui/feedback";
 import { Panel } from "../../ui/layout";
+import { CellPicker } from "../setup/CellPicker";
+import { GoAhead, PreflightPanel } from "../setup/Preflight";
 import { DEFAULT_TEACH, PaceControl, SkillControl, TeachOptions } from "./TeachOptions";
 
 interface Named {
@@ -65,98 +68,114 @@ export function RunPanel({ catalog, job }: { catalog: Catalog; job?: Schemas["Jo
     params: { query: { ...place, cell_id: cell.id, in_use: true } },
   });
   const recipe = inUse.data?.[0];
-  const noTeach = useRefusal(cell.actions.teach);
-  const noRun = useRefusal(cell.actions.run) ?? asked.data?.actions.run.reason;
+  const noRole = useRole("operator");
+  const notNow = useRefusal(cell.actions.teach);
+  const noTeach = noRole ?? notNow ?? asked.data?.actions.teach.reason;
+  const noRun = noRole ?? notNow ?? asked.data?.actions.run.reason;
   const request = { ...place, cell_id: cell.id, realtime };
   const seam = place.skill === "seam";
   const errors = fieldErrors(start.error);
   const starting = start.isPending && start.variables.kind;
 
   return (
-    <Panel title="Next job">
-      <Stack gap="xs">
-        <Choice
-          label="Part"
-          rows={catalog.parts}
-          id={place.part_id}
-          onChange={(part_id) => setPlace({ ...place, part_id })}
-        />
-        <Choice
-          label="Lighting"
-          rows={catalog.lightings}
-          id={place.lighting_id}
-          onChange={(lighting_id) => setPlace({ ...place, lighting_id })}
-        />
-        <SkillControl value={place.skill} onChange={(skill) => setPlace({ ...place, skill })} />
-        <Group grow align="flex-start" gap="xs">
-          <NumberField
-            label="Insertions"
-            allowDecimal={false}
-            value={count}
-            onChange={setCount}
-            error={errors.count}
+    <>
+      <GoAhead />
+      <Panel title="Next job">
+        <Stack gap="xs">
+          <CellPicker label="Cell" />
+          <Choice
+            label="Part"
+            rows={catalog.parts}
+            id={place.part_id}
+            onChange={(part_id) => setPlace({ ...place, part_id })}
           />
-          {seam && (
+          <Choice
+            label="Lighting"
+            rows={catalog.lightings}
+            id={place.lighting_id}
+            onChange={(lighting_id) => setPlace({ ...place, lighting_id })}
+          />
+          <SkillControl value={place.skill} onChange={(skill) => setPlace({ ...place, skill })} />
+          <Group grow align="flex-start" gap="xs">
             <NumberField
-              label="Speed"
-              unit="mm/s"
-              value={speed}
-              onChange={setSpeed}
-              error={errors.speed_mm_s}
+              label="Insertions"
+              allowDecimal={false}
+              value={count}
+              onChange={setCount}
+              error={errors.count}
             />
-          )}
-        </Group>
-        {cell.simulated && <PaceControl value={realtime} onChange={setRealtime} />}
-        <Group grow gap="xs" mt={6}>
-          {seam ? (
+            {seam && (
+              <NumberField
+                label="Speed"
+                unit="mm/s"
+                value={speed}
+                onChange={setSpeed}
+                error={errors.speed_mm_s}
+              />
+            )}
+          </Group>
+          {cell.simulated && <PaceControl value={realtime} onChange={setRealtime} />}
+          <Group grow gap="xs" mt={6}>
+            {seam ? (
+              <ActionButton
+                h={42}
+                px={0}
+                variant={recipe ? "default" : "filled"}
+                refusal={noTeach}
+                loading={starting === "teach"}
+                onClick={() => start.mutate({ kind: "teach", ...request, ...teaching })}
+              >
+                {recipe ? "Teach again" : "Teach"}
+              </ActionButton>
+            ) : (
+              <Button
+                component={Link}
+                to={guideUrl(place)}
+                h={42}
+                px={0}
+                variant={recipe ? "default" : "filled"}
+              >
+                Teach touch…
+              </Button>
+            )}
             <ActionButton
               h={42}
-              px={0}
-              variant={recipe ? "default" : "filled"}
-              refusal={noTeach}
-              loading={starting === "teach"}
-              onClick={() => start.mutate({ kind: "teach", ...request, ...teaching })}
+              leftSection={<IconPlayerPlayFilled size={14} />}
+              refusal={noRun}
+              loading={starting === "run"}
+              onClick={() =>
+                start.mutate({ kind: "run", ...request, count, speed_mm_s: seam ? speed : undefined })
+              }
             >
-              {recipe ? "Teach again" : "Teach"}
+              Run
             </ActionButton>
-          ) : (
-            <Button
-              component={Link}
-              to={guideUrl(place)}
+          </Group>
+          <Text size="xs" c="dimmed">
+            {noRun ??
+              (recipe && (
+                <>
+                  Run uses{" "}
+                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
+                    recipe {recipe.version}
+                  </Anchor>
+                  .
+                </>
+              ))}
+          </Text>
+          {asked.data?.needs_proof && (
+            <ActionButton
               h={42}
-              px={0}
-              variant={recipe ? "default" : "filled"}
+              refusal={noTeach}
+              onClick={() => start.mutate({ kind: "teach", ...request, prove_again: true })}
             >
-              Teach touch…
-            </Button>
+              Prove again
+            </ActionButton>
           )}
-          <ActionButton
-            h={42}
-            leftSection={<IconPlayerPlayFilled size={14} />}
-            refusal={noRun}
-            loading={starting === "run"}
-            onClick={() =>
-              start.mutate({ kind: "run", ...request, count, speed_mm_s: seam ? speed : undefined })
-            }
-          >
-            Run
-          </ActionButton>
-        </Group>
-        <Text size="xs" c="dimmed">
-          {noRun ??
-            (recipe && (
-              <>
-                Run uses{" "}
-                <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
-                  recipe {recipe.version}
-                </Anchor>
-                .
-              </>
-            ))}
-        </Text>
-        <Problem error={!errors.count && !errors.speed_mm_s && start.error} />
-        {seam && <TeachOptions value={teaching} onChange={setTeaching} />}
-      </Stack>
-    </Panel>
+          <Problem error={!errors.count && !errors.speed_mm_s && start.error} />
+          {seam && <TeachOptions value={teaching} onChange={setTeaching} />}
+        </Stack>
+      </Panel>
+      {!cell.simulated && !cell.job && <PreflightPanel />}
+    </>
   );
 }

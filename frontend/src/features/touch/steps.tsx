@@ -6,6 +6,7 @@ import type { Place } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
 import { useRefusal } from "../../live/CellContext";
+import { useRole } from "../../shell/role";
 import { ActionButton, NumberField } from "../../ui/controls";
 import { Problem } from "../../ui/feedback";
 import { plural } from "../../ui/format";
@@ -31,7 +32,8 @@ function Start({
   children: string;
 }) {
   const start = useStartJob();
-  const refusal = useRefusal(step.action);
+  const notNow = useRefusal(step.action);
+  const refusal = useRole("operator") ?? notNow;
   return (
     <>
       <ActionButton h={42} refusal={refusal} loading={start.isPending} onClick={() => start.mutate(request)}>

@@ -1,0 +1,1 @@
+"""Real cells: adding one, its set-up, and which of its recipes that set-up still bears out."""
