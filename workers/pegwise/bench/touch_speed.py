@@ -36,7 +36,7 @@ def _ours(steps: int, rng: np.random.Generator) -> float:
     recipe = TouchRecipe.load(None, 2)
     with closing(PegTask("out", SEEN, recipe, randomise=True)) as taking_apart:
         made = [simulate(taking_apart, rng, sideways=index % 2 == 1) for index in range(10)]
-    with SensedEnv(PegTask("in", SEEN, recipe, randomise=True)) as env:
+    with closing(SensedEnv(PegTask("in", SEEN, recipe, randomise=True))) as env:
         learner = Learner(env, 0, 2 * steps, _WARM_UP)
         learner.restore(recipe.part("in-learner"))
         learner.follow(transitions(Episodes.joined([episode for episode in made if episode]), recipe, rng))
@@ -45,7 +45,7 @@ def _ours(steps: int, rng: np.random.Generator) -> float:
 
 
 def _stock(steps: int) -> float:
-    with gymnasium.make("pegwise.training:pegwise/PegIn-v0", randomise=True) as env:
+    with closing(gymnasium.make("pegwise.training:pegwise/PegIn-v0", randomise=True)) as env:
         learner = SAC(
             "MultiInputPolicy", env, buffer_size=1000, learning_starts=_WARM_UP, batch_size=BATCH, seed=0
         )

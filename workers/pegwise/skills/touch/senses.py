@@ -68,7 +68,7 @@ class Senses:
         error[:2] -= height_m * self._tilt[::-1] * [1, -1]  # from the hole's own axis
         if (side := rim_side(load, height_m, self._size_m)) is not None:
             # Whatever sight says, the peg overhangs on the side that touches.
-            correction = side * max(0.0, _OVERLAP_M - error[:2] @ side)
+            correction = side * max(0.0, _OVERLAP_M - float(error[:2] @ side))
             self._felt[:2] += correction
             error[:2] += correction
         return features(error, load)
