@@ -23,6 +23,8 @@ def console(shared_console):
         shared_console.wait(job, limit_s=60)
     shared_console.post("/cells/sim/control")
     shared_console.post("/cells/sim/reset")
+    for alarm in shared_console.get("/alarms", open=True)["items"]:
+        shared_console.post(f"/alarms/{alarm['id']}/recover", choice="end")
     shared_console.http.delete("/cells/sim/control")
 
 
@@ -44,3 +46,13 @@ def person(console):
 def place(console):
     """A new part under the first lighting, as a job names them."""
     return {"part_id": console.post("/parts", name=f"Part {uuid.uuid4()}")["id"], "lighting_id": 1}
+
+
+@pytest.fixture(scope="session")
+def proven(shared_console):
+    """A teach job that succeeded, for tests that need a part to run and do not count its results."""
+    part = shared_console.post("/parts", name="<i>../衬套")
+    request = {"kind": "teach", "part_id": part["id"], "lighting_id": 1, "realtime": False, "seed": 1}
+    job = shared_console.wait(shared_console.post("/jobs", **request))
+    assert job["state"] == "succeeded", job["message"]
+    return job

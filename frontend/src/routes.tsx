@@ -1,17 +1,26 @@
 import { IconMapOff } from "@tabler/icons-react";
-import { createBrowserRouter, useRouteError } from "react-router";
+import { createBrowserRouter, Outlet, useRouteError } from "react-router";
+import { AccountPage } from "./features/account/AccountPage";
+import { AdminPage } from "./features/admin/AdminPage";
+import { AuditPage } from "./features/admin/AuditPage";
+import { AlarmsPage } from "./features/alarms/AlarmsPage";
+import { Commanding } from "./features/control/control";
 import { JobPage } from "./features/jobs/JobPage";
 import { JobsPage } from "./features/jobs/JobsPage";
 import { TrainPage } from "./features/jobs/TrainPage";
 import { LightingsPage } from "./features/lightings/LightingsPage";
 import { OperatePage } from "./features/operate/OperatePage";
+import { OverviewPage } from "./features/overview/OverviewPage";
 import { EditPartPage, NewPartPage } from "./features/parts/PartForm";
 import { PartPage } from "./features/parts/PartPage";
 import { PartsPage } from "./features/parts/PartsPage";
 import { resultPages } from "./features/results/routes";
 import { setupPages } from "./features/setup/routes";
 import { GuidePage } from "./features/touch/GuidePage";
+import { useRole, type Role } from "./shell/role";
 import { Shell } from "./shell/Shell";
+import { Join } from "./shell/SignIn";
+import { Refuse } from "./ui/controls";
 import { Empty, Problem } from "./ui/feedback";
 
 function PageFault() {
@@ -26,17 +35,41 @@ function NoPage() {
   );
 }
 
+/** Anyone may look at the pages inside, and their buttons say why they are not for a lower role. */
+function For({ needed }: { needed: Role }) {
+  return (
+    <Refuse because={useRole(needed)}>
+      <Outlet />
+    </Refuse>
+  );
+}
+
 const pages = [
-  { path: "/", Component: OperatePage },
+  {
+    Component: Commanding,
+    children: [
+      { path: "/", Component: OperatePage },
+      { path: "/parts/:partId/touch/:lightingId", Component: GuidePage },
+    ],
+  },
+  {
+    element: <For needed="operator" />,
+    children: [
+      { path: "/parts/new", Component: NewPartPage },
+      { path: "/parts/:partId/edit", Component: EditPartPage },
+      { path: "/lightings", Component: LightingsPage },
+      { path: "/jobs/:jobId", Component: JobPage },
+    ],
+  },
+  { element: <For needed="engineer" />, children: [{ path: "/jobs/train", Component: TrainPage }] },
+  { path: "/overview", Component: OverviewPage },
+  { path: "/alarms", Component: AlarmsPage },
   { path: "/parts", Component: PartsPage },
-  { path: "/parts/new", Component: NewPartPage },
   { path: "/parts/:partId", Component: PartPage },
-  { path: "/parts/:partId/edit", Component: EditPartPage },
-  { path: "/parts/:partId/touch/:lightingId", Component: GuidePage },
-  { path: "/lightings", Component: LightingsPage },
   { path: "/jobs", Component: JobsPage },
-  { path: "/jobs/train", Component: TrainPage },
-  { path: "/jobs/:jobId", Component: JobPage },
+  { path: "/account", Component: AccountPage },
+  { path: "/audit", Component: AuditPage },
+  { path: "/admin", Component: AdminPage },
   ...resultPages,
   ...setupPages,
   { path: "*", Component: NoPage },
@@ -44,5 +77,6 @@ const pages = [
 
 // The error boundary lies inside the shell, so that a broken page does not take Stop with it.
 export const router = createBrowserRouter([
+  { path: "/join", Component: Join },
   { Component: Shell, children: [{ ErrorBoundary: PageFault, children: pages }] },
 ]);

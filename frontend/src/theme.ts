@@ -21,6 +21,7 @@ export const theme = createTheme({
     Badge: { defaultProps: { radius: "sm", variant: "light" } },
     Button: { styles: { root: { fontWeight: 560 } } },
     InputWrapper: { styles: { label: { fontWeight: 520 } } },
+    Notification: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
     SegmentedControl: { styles: { label: { fontWeight: 520 } } },
     Table: { defaultProps: { horizontalSpacing: "md", verticalSpacing: 10 } },
     Tooltip: {
@@ -33,6 +34,10 @@ export const theme = createTheme({
 /** Mantine's own secondary text is too pale to read on a shop floor. */
 export const variables: CSSVariablesResolver = () => ({
   variables: {},
-  light: { "--mantine-color-dimmed": "#5d6673", "--mantine-color-text": "#1b2027" },
-  dark: {},
+  light: {
+    "--mantine-color-dimmed": "#5d6673",
+    "--mantine-color-text": "#1b2027",
+    "--mantine-color-error": "#c92a2a",
+  },
+  dark: { "--mantine-color-error": "#ff8787" },
 });

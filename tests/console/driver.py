@@ -13,7 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 
 PEGWISE = Path(sys.executable).with_name("pegwise")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+AXE = Path(__file__).parents[2] / "frontend" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP = {"width": 1440, "height": 900}
+TABLET = {"width": 820, "height": 1180}
 PHONE = {"width": 375, "height": 740}
 JOB_MS = 300_000
 
@@ -69,7 +71,16 @@ def panel(page, name):
 
 
 def go(page, section):
-    link(page.get_by_role("navigation"), section).click()
+    page.get_by_role("navigation").wait_for()
+    if (entry := link(page.get_by_role("navigation"), section)).is_visible():
+        entry.click()
+    else:
+        from_menu(page, section)
+
+
+def from_menu(page, item):
+    page.get_by_role("navigation").get_by_role("button").click()
+    page.get_by_role("menuitem", name=item, exact=True).click()
 
 
 def choose(page, label):
@@ -111,3 +122,16 @@ def expect_job_succeeds(page, title):
     last = panel(page, "Last job")
     expect(last).to_contain_text(title, timeout=JOB_MS)
     assert "Succeeded" in last.inner_text(), last.inner_text()
+
+
+def serious_axe_findings(page):
+    """Evaluated, since the console's content policy lets no script be added."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text() + ";0")
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
+    serious = [finding for finding in found if finding["impact"] in ("serious", "critical")]
+    return [
+        f"{finding['id']}: {node['html'][:160]} {node['failureSummary']}"
+        for finding in serious
+        for node in finding["nodes"][:3]
+    ]

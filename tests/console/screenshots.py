@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import urljoin
 
 from PIL import Image
 from playwright.sync_api import expect
@@ -15,6 +16,7 @@ from playwright.sync_api import expect
 from tests.console import driver
 from tests.console.driver import button, choose, expect_job_succeeds, go, link, panel, step
 
+TOP = {"x": 0, "y": 0, "width": driver.DESKTOP["width"]}
 MID_INSERTION = r"""() => {
     const depthMm = parseFloat(document.querySelector('[aria-label=Depth] span').textContent);
     return depthMm > 1 && depthMm < 3;
@@ -58,6 +60,37 @@ def watch_a_run(page, images):
     expect_job_succeeds(page, "Run")
 
 
+def recover_a_blocked_run(page, images):
+    api = urljoin(page.url, "/api")
+    (part,) = page.request.get(f"{api}/parts").json()
+    run = {"kind": "run", "part_id": part["id"], "lighting_id": 1, "count": 3, "realtime": False}
+    page.request.post(f"{api}/jobs", data=run | {"fault": "blocked"})
+    link(page, "Recover").click(timeout=driver.JOB_MS)
+    button(page, "Acknowledge").click()
+    expect(page.get_by_text("Acknowledged by")).to_be_visible()
+    save(page, images / "alarm.png", clip=TOP | {"height": 640})
+    page.set_viewport_size(driver.PHONE)
+    go(page, "Overview")
+    expect(panel(page, "Jobs")).to_contain_text("Failed")
+    save(page, images / "overview.png")
+    page.set_viewport_size(driver.DESKTOP)
+    go(page, "Alarms")
+    button(page, "End here").click()
+
+
+def invite_people(page, images):
+    go(page, "Admin")
+    for name, role in (("Front office", "viewer"), ("Day shift", "operator")):
+        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_label("Role", exact=True).select_option(role)
+        button(page, "Invite").click()
+        expect(page.get_by_role("listitem", name=name)).to_be_visible()
+    page.reload()  # which takes the invitation's link off the page
+    expect(panel(page, "Webhook")).to_contain_text("Address")
+    save(page, images / "admin.png", clip=TOP | {"height": 780})
+    go(page, "Operate")
+
+
 def teach_and_run_fast(page, lighting):
     page.get_by_role("combobox", name="Lighting").click()
     page.get_by_role("option", name=lighting).click()
@@ -81,7 +114,7 @@ def fill_the_matrix(page, images):
     teach_and_run_fast(page, "Overhead")
     go(page, "Results")
     expect(panel(page, "By part and lighting")).to_contain_text("Hex spacer")
-    save(page, images / "results.png", clip={"x": 0, "y": 0, "width": driver.DESKTOP["width"], "height": 440})
+    save(page, images / "results.png", clip=TOP | {"height": 440})
 
 
 def teach_touch(page, images):
@@ -106,6 +139,8 @@ def main(images):
         page.goto(printed_link)
         teach_in_real_time(page, driver.save_photo(Path(folder) / "brass.jpg"), images)
         watch_a_run(page, images)
+        recover_a_blocked_run(page, images)
+        invite_people(page, images)
         fill_the_matrix(page, images)
         teach_touch(page, images)
 

@@ -9,13 +9,15 @@ from pegwise.cli.output import AsJson, emit
 
 
 def live(
-    viewers: Annotated[int, typer.Option(min=1, max=200, help="Viewers that watch at once.")] = 1,
+    viewers: Annotated[
+        int, typer.Option(min=1, max=200, help="Viewers at once. Of several, one stalls.")
+    ] = 1,
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to watch.")] = 20,
     stops: Annotated[int, typer.Option(min=1, max=1000, help="How often to press Stop.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Start a console, run a job and watch it: frame rate, frame age, and Stop to standstill."""
+    """Start a console, run a job and watch it: frame rate, frame age, Stop, and the control loop."""
     from pegwise.bench.live import bench_live
 
     emit([bench_live(viewers, seconds, stops, seed, lambda text: print(text, file=sys.stderr))], as_json)

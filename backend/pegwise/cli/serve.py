@@ -1,5 +1,6 @@
 """`pegwise serve`, and the commands that let people and scripts into it."""
 
+import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,18 +32,33 @@ def _served_folder(data: Path) -> "DataFolder":
 
 def serve(
     data: Data = DEFAULT_DATA,
-    host: Annotated[str, typer.Option(help="Address to listen on. Beyond loopback needs TLS.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Address to listen on. Beyond loopback needs --tls.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     name: Annotated[list[str] | None, typer.Option(help="A host name that browsers use. Repeatable.")] = None,
-    cert: Annotated[Path | None, typer.Option(help="TLS certificate, PEM.")] = None,
+    tls: Annotated[
+        bool, typer.Option("--tls", help="Use TLS, with a certificate that Pegwise makes.")
+    ] = False,
+    cert: Annotated[Path | None, typer.Option(help="A TLS certificate of your own, PEM.")] = None,
     key: Annotated[Path | None, typer.Option(help="The certificate's private key, PEM.")] = None,
 ) -> None:
     """Start the console, its database, a simulated cell and the workers."""
     from pegwise.cli.launch import launch
+    from pegwise.core.settings import LOOPBACK_NAMES, is_loopback
 
     if (cert is None) != (key is None):
         raise BadInput("TLS needs both --cert and --key.")
-    launch(_folder(data), host, port, name or [], (cert, key) if cert and key else None)
+    folder, names, pair = _folder(data), name or [], (cert, key) if cert and key else None
+    if tls and pair is None:
+        from pegwise.server.certificate import fingerprint, own_certificate
+
+        own_name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        pair = own_certificate(folder, (*names, own_name, *LOOPBACK_NAMES))
+        print(f"Browsers warn until they trust {pair[0]}. Its SHA-256 is\n{fingerprint(pair[0])}", flush=True)
+    if pair is None and not is_loopback(host):
+        raise BadInput(f"--host {host} can be reached from other machines. Add --tls, or --cert and --key.")
+    launch(folder, host, port, names, pair)
 
 
 def link(data: Data = DEFAULT_DATA) -> None:

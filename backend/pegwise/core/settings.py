@@ -40,6 +40,10 @@ class DataFolder:
         """Holds the URL under which the console was last served."""
         return self.root / "address"
 
+    @property
+    def tls(self) -> Path:
+        return self.root / "tls"
+
     def worker(self, name: str) -> Path:
         return self.root / "workers" / name
 

@@ -17,6 +17,7 @@ from pegwise.core.queue import JobQueue
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.tables import CellRow
 from pegwise.server import demonstrations, guide, lightings, parts, recipes, results
+from pegwise.server.alarms import routes as alarms
 from pegwise.server.artifacts import ArtifactStore
 from pegwise.server.auth import audit, sessions, tokens, users
 from pegwise.server.auth.gate import Gate
@@ -30,6 +31,8 @@ from pegwise.server.control import routes as control
 from pegwise.server.jobs import routes as jobs
 from pegwise.server.jobs.store import cancel_queued_motion
 from pegwise.server.problems import Problem, Refusal, explain_errors
+from pegwise.server.webhook import routes as webhook
+from pegwise.server.webhook.courier import deliver_notices
 from pegwise.server.workers import claim, hand_in, link
 
 CONSOLE = Path(__file__).parent / "static"
@@ -70,9 +73,11 @@ def create_app(settings: ServerSettings) -> FastAPI:
                 hub.cells[cell_id] = CellLink()
                 cancel_queued_motion(session, cell_id, "The server ended before the job started.")
         queue = JobQueue(settings.data.database_url)
-        beating = asyncio.create_task(hub.beat())
-        yield {"services": Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)}
-        beating.cancel()
+        services = Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)
+        chores = [asyncio.create_task(chore) for chore in (hub.beat(), deliver_notices(services))]
+        yield {"services": services}
+        for chore in chores:
+            chore.cancel()
         queue.close()
         database.engine.dispose()
 
@@ -89,7 +94,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.add_middleware(Gate)
     explain_errors(app)
-    people = (sessions, tokens, users, audit, control)
+    people = (sessions, tokens, users, audit, control, alarms, webhook)
     work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide)
     for router in (status, *(feature.router for feature in (*people, *work))):
         app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])

@@ -286,6 +286,108 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/alarms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Alarms
+         * @description Newest first.
+         */
+        get: operations["list_alarms"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alarms/{alarm_id}/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Alarm
+         * @description Says that someone has seen it. The alarm stays open, and a halt stays.
+         */
+        post: operations["acknowledge_alarm"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alarms/{alarm_id}/recover": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Recover
+         * @description All choices but `end` move the cell. None resets a halt, and a repeat is refused.
+         */
+        post: operations["recover"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Webhook */
+        get: operations["get_webhook"];
+        /**
+         * Set Webhook
+         * @description Another address gets a new secret. Nothing is sent until a job ends.
+         */
+        put: operations["set_webhook"];
+        post?: never;
+        /** Remove Webhook */
+        delete: operations["remove_webhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhook/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try Webhook
+         * @description Sends a message of the event `test`. `last_error` says how it went.
+         */
+        post: operations["try_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/cells": {
         parameters: {
             query?: never;
@@ -1173,6 +1275,55 @@ export interface components {
             stop: components["schemas"]["Action"];
             reset: components["schemas"]["Action"];
         };
+        /** Alarm */
+        Alarm: {
+            /** Id */
+            id: number;
+            /** Cell Id */
+            cell_id: string;
+            /** Cell Name */
+            cell_name: string;
+            job: components["schemas"]["Job"];
+            /** Title */
+            title: string;
+            /** Cause */
+            cause: string;
+            /** Consequence */
+            consequence: string;
+            /** Next Step */
+            next_step: string;
+            /**
+             * Trial Id
+             * @description The insertion that ended the job
+             */
+            trial_id: string | null;
+            /**
+             * Left
+             * @description Insertions or demonstrations that a retry would make
+             */
+            left: number | null;
+            /**
+             * Raised At
+             * Format: date-time
+             */
+            raised_at: string;
+            /** Acknowledged By */
+            acknowledged_by: string | null;
+            /** Closed At */
+            closed_at: string | null;
+            /** Resolution */
+            resolution: string | null;
+            choices: components["schemas"]["Choices"];
+            /** @description The newest retract job since an open alarm was raised */
+            retraction: components["schemas"]["Job"] | null;
+        };
+        /** AlarmPage */
+        AlarmPage: {
+            /** Items */
+            items: components["schemas"]["Alarm"][];
+            /** Next */
+            next: number | null;
+        };
         /** AuditEntry */
         AuditEntry: {
             /** Id */
@@ -1325,6 +1476,17 @@ export interface components {
              * @description Recipes in use, proven with another camera, mount or tool
              */
             needing_proof: string[];
+        };
+        /** Choices */
+        Choices: {
+            /** @description Pull the peg straight out. The alarm stays open */
+            retract: components["schemas"]["Action"];
+            /** @description Start what is left, from the piece that was under way */
+            retry: components["schemas"]["Action"];
+            /** @description Start what is left of a run, less that piece */
+            skip: components["schemas"]["Action"];
+            /** @description Close the alarm, and move nothing */
+            end: components["schemas"]["Action"];
         };
         /**
          * CommissionRequest
@@ -2114,6 +2276,14 @@ export interface components {
              */
             role: "viewer" | "operator" | "engineer" | "admin";
         };
+        /** NewWebhook */
+        NewWebhook: {
+            /**
+             * Url
+             * Format: uri
+             */
+            url: string;
+        };
         /**
          * Origin
          * @description What the recipe was where it was exported.
@@ -2477,6 +2647,14 @@ export interface components {
              * Format: uuid
              */
             recipe_id: string;
+        };
+        /** Recovery */
+        Recovery: {
+            /**
+             * Choice
+             * @enum {string}
+             */
+            choice: "retract" | "retry" | "skip" | "end";
         };
         /** Result */
         Result: {
@@ -3304,6 +3482,29 @@ export interface components {
              */
             disabled?: boolean | null;
         };
+        /** Webhook */
+        Webhook: {
+            /**
+             * Url
+             * @description Null while the webhook is off
+             */
+            url?: string | null;
+            /**
+             * Secret
+             * @description The key of each message's signature
+             */
+            secret?: string | null;
+            /** Last Tried At */
+            last_tried_at?: string | null;
+            /** Last Error */
+            last_error?: string | null;
+            /**
+             * Waiting
+             * @description Ended jobs that it has yet to be told of
+             * @default 0
+             */
+            waiting?: number;
+        };
         /** Workspace */
         Workspace: {
             /**
@@ -3906,6 +4107,223 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Control"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_alarms: {
+        parameters: {
+            query?: {
+                open?: boolean | null;
+                before?: number | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlarmPage"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_alarm: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alarm_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alarm"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    recover: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alarm_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Recovery"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alarm"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    try_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
                 };
             };
             /** @description Refused */

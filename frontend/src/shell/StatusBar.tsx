@@ -1,14 +1,20 @@
-import { Button, Progress } from "@mantine/core";
-import { IconOctagonFilled } from "@tabler/icons-react";
+import { Progress } from "@mantine/core";
 import { Link } from "react-router";
-import { api, refresh } from "../api/client";
-import { useCell, useLastHeard, useRefusal } from "../live/CellContext";
+import { ResetButton, StopButton } from "../features/control/commands";
+import { holderName, useControl } from "../features/control/control";
+import { useCell, useLastHeard } from "../live/CellContext";
 import { usePolled } from "../live/usePolled";
-import { ActionButton } from "../ui/controls";
-import { notifyFailure } from "../ui/feedback";
-import { duration, words } from "../ui/format";
 import { SourceBadge } from "../ui/badges";
+import { duration, words } from "../ui/format";
 import classes from "./shell.module.css";
+
+export function CellState({ state, label }: { state: string; label?: string }) {
+  return (
+    <output className={classes.state} data-state={state} aria-label={label}>
+      {words(state)}
+    </output>
+  );
+}
 
 function LinkAge() {
   const { lost } = useCell();
@@ -28,16 +34,7 @@ function LinkAge() {
 
 export function StatusBar() {
   const { cell, lost } = useCell();
-  const target = { params: { path: { cell_id: cell.id } } };
-  const stop = api.useMutation("post", "/api/cells/{cell_id}/stop", {
-    onSuccess: refresh,
-    onError: notifyFailure("Stop did not reach the cell. Stop it at the machine."),
-  });
-  const reset = api.useMutation("post", "/api/cells/{cell_id}/reset", {
-    onSuccess: refresh,
-    onError: notifyFailure("The cell was not reset."),
-  });
-  const state = lost ? "unknown" : cell.state;
+  const control = useControl(cell.id);
 
   return (
     <header className={classes.bar}>
@@ -49,10 +46,12 @@ export function StatusBar() {
         <SourceBadge simulated={cell.simulated} />
         <div className={classes.reading}>
           <small>{cell.name}</small>
-          <output className={classes.state} data-state={state} aria-label="Cell state">
-            {words(state)}
-          </output>
+          <CellState state={lost ? "unknown" : cell.state} label="Cell state" />
         </div>
+      </div>
+      <div className={`${classes.reading} ${classes.holder}`}>
+        <small>Control</small>
+        {holderName(control)}
       </div>
       <LinkAge />
       {cell.job && !lost && (
@@ -67,25 +66,8 @@ export function StatusBar() {
         </Link>
       )}
       <div className={classes.commands}>
-        <ActionButton
-          variant="default"
-          h={42}
-          refusal={useRefusal(cell.actions.reset)}
-          loading={reset.isPending}
-          onClick={() => reset.mutate(target)}
-        >
-          Reset
-        </ActionButton>
-        {/* Never disabled, not even while an earlier Stop is under way. */}
-        <Button
-          className={classes.stop}
-          color="red.9"
-          h={42}
-          leftSection={<IconOctagonFilled size={16} />}
-          onClick={() => stop.mutate(target)}
-        >
-          Stop
-        </Button>
+        <ResetButton cell={cell} h={48} />
+        <StopButton cell={cell} h={48} className={classes.stop} hotkey />
       </div>
     </header>
   );

@@ -1,13 +1,22 @@
 import {
   Button,
   NumberInput,
+  Stack,
   Tooltip,
   UnstyledButton,
   type ButtonProps,
   type NumberInputProps,
 } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
-import { useState, type MouseEvent, type ReactNode } from "react";
+import { createContext, use, useState, type MouseEvent, type ReactNode } from "react";
+import { useRole } from "../shell/role";
+
+const Refused = createContext<string | null | undefined>(null);
+
+/** Disables every `ActionButton` inside, with this reason, as a disabled fieldset would. */
+export function Refuse({ because, children }: { because?: string | null; children: ReactNode }) {
+  return <Refused value={use(Refused) ?? because}>{children}</Refused>;
+}
 
 interface ActionButtonProps extends ButtonProps {
   /** Disables the button, and says why on hover, focus or touch. */
@@ -16,7 +25,8 @@ interface ActionButtonProps extends ButtonProps {
 }
 
 /** Never a submit button: Enter in a field must not move a robot. */
-export function ActionButton({ refusal, onClick, ...props }: ActionButtonProps) {
+export function ActionButton({ refusal: own, onClick, ...props }: ActionButtonProps) {
+  const refusal = use(Refused) ?? own;
   const click = (event: MouseEvent) => {
     if (!refusal && event.detail < 2) onClick(); // a double click counts once
   };
@@ -71,18 +81,44 @@ export function Fold({ label, forced, children }: { label: string; forced?: bool
 }
 
 /** Asks in place, since a dialog would block Stop. */
-export function DeleteButton({ onClick, ...props }: ActionButtonProps) {
+export function ConfirmButton({
+  confirm,
+  onClick,
+  children,
+  ...props
+}: ActionButtonProps & { confirm: string }) {
   const [asking, setAsking] = useState(false);
+  const click = () => {
+    setAsking(!asking);
+    if (asking) onClick();
+  };
   return (
-    <span onBlur={() => setAsking(false)}>
-      <ActionButton
-        {...props}
-        variant={asking ? "filled" : "default"}
-        color="red.9"
-        onClick={asking ? onClick : () => setAsking(true)}
-      >
-        {asking ? "Delete for good" : "Delete"}
+    <span onBlur={() => setAsking(false)} style={{ flex: "none" }}>
+      <ActionButton {...props} variant={asking ? "filled" : "default"} color="red.9" onClick={click}>
+        {asking ? confirm : children}
       </ActionButton>
     </span>
+  );
+}
+
+export function DeleteButton({ refusal, ...props }: ActionButtonProps) {
+  return (
+    <ConfirmButton {...props} confirm="Delete for good" refusal={useRole("engineer") ?? refusal}>
+      Delete
+    </ConfirmButton>
+  );
+}
+
+/** Enter submits it, so it is never for anything that moves a cell. */
+export function Form({ onSubmit, children }: { onSubmit: () => void; children: ReactNode }) {
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+    >
+      <Stack gap="sm">{children}</Stack>
+    </form>
   );
 }

@@ -72,3 +72,17 @@ export function Figure({ label, note, children }: { label: string; note?: string
     </div>
   );
 }
+
+/** A list whose rows wrap on a phone, where a table would have to scroll. */
+export function Rows({ empty, children }: { empty?: string; children: ReactNode[] }) {
+  if (children.length > 0) return <ul className={classes.rows}>{children}</ul>;
+  return (
+    <Text size="sm" c="dimmed" p="md">
+      {empty}
+    </Text>
+  );
+}
+
+export function Row({ label, children }: { label?: string; children: ReactNode }) {
+  return <li aria-label={label}>{children}</li>;
+}

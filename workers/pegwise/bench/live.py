@@ -2,104 +2,94 @@
 
 import random
 import tempfile
-import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import msgpack
 import numpy as np
-from websockets.exceptions import ConnectionClosed
 
 from pegwise.bench.console import Console
+from pegwise.bench.viewers import Staller, Watcher
 from pegwise.core.errors import PegwiseError
 from pegwise.core.jobs import SIMULATED_CELL
 
-MOVING_MM_S, STILL_MM_S = 2.0, 0.1
-START_TIMEOUT_S = 60.0
+CATCH_UP_S = 1.0
+NOTICED_LATE_MS, NOTICED_SHARE = 8.0, 0.02
+"""The control loop has noticed the viewers if it is later by a tick, or slower by this share."""
 
 
-class Watcher:
-    """A viewer that acknowledges like the console, and notes when each message arrived (Unix time)."""
+def control_loop(ticks: list[tuple[float, list[float]]], span: tuple[float, float]) -> tuple[float, float]:
+    """Ticks a second, and how late they were (99th percentile, ms), from batches of cell times.
 
-    def __init__(self, console: Console) -> None:
-        self.frames: list[tuple[float, float]] = []  # arrival, age
-        self.speeds: list[tuple[float, list[float]]] = []
-        self.moving = threading.Event()
-        self._socket = console.watch(SIMULATED_CELL)
-        self._thread = threading.Thread(target=self._watch)
-        self._thread.start()
+    Wall time less cell time is steady while the loop keeps pace. A batch is late by as much as the loop
+    catches up afterwards. Time that it never makes up, as between pieces, lowers the rate instead.
+    """
+    batches = [(wall_s, times) for wall_s, times in ticks if span[0] <= wall_s < span[1]]
+    walls = np.array([wall_s for wall_s, _ in batches])
+    behind = walls - [times[-1] for _, times in batches]
+    late = [
+        behind[i] - behind[i:end].min() for i, end in enumerate(np.searchsorted(walls, walls + CATCH_UP_S))
+    ]
+    rate = sum(len(times) for _, times in batches[1:]) / (walls[-1] - walls[0])
+    return round(float(rate), 1), round(1000 * float(np.percentile(late, 99)), 1)
 
-    def close(self) -> None:
-        self._socket.close()
-        self._thread.join()
 
-    def await_motion(self) -> None:
-        self.moving.clear()
-        if not self.moving.wait(START_TIMEOUT_S):
-            raise PegwiseError("The arm did not move.")
+def _watch(watcher: Watcher, seconds: float) -> tuple[float, float]:
+    watcher.await_motion()
+    began_s = time.time()
+    time.sleep(seconds)
+    return began_s, time.time()
 
-    def rest_seen_s(self) -> float:
-        """When the first sample arrived after which the arm never moved."""
-        last = max(i for i, (_, speeds) in enumerate(self.speeds) if max(speeds) >= STILL_MM_S)
-        for arrival_s, speeds in self.speeds[last:]:
-            if speeds[-1] < STILL_MM_S:
-                return arrival_s
-        raise PegwiseError("The live view never showed the arm at rest after Stop.")
 
-    def _watch(self) -> None:
-        opened_s = time.time()
-        with suppress(ConnectionClosed):
-            for packed in self._socket:
-                arrival_s, message = time.time(), msgpack.unpackb(packed)
-                self._socket.send(msgpack.packb({"ack": message["stream"]}))
-                if message["wall_s"] < opened_s:  # the snapshot of an earlier job
-                    continue
-                if message["stream"] == "wrist":
-                    self.frames.append((arrival_s, arrival_s - message["wall_s"]))
-                elif message["stream"] == "samples":
-                    self.speeds.append((arrival_s, message["speed_mm_s"]))
-                    if message["speed_mm_s"][-1] > MOVING_MM_S:
-                        self.moving.set()
+def _stop(console: Console, job: dict[str, Any], watcher: Watcher) -> float:
+    """Stop in mid-move, and Reset. Returns the milliseconds until the viewer saw the arm at rest."""
+    watcher.await_motion()
+    pressed_s = time.time()
+    console.post(f"/cells/{SIMULATED_CELL}/stop")
+    console.wait(job)
+    stop_ms = 1000 * max(0.0, watcher.rest_seen_s() - pressed_s)
+    console.post(f"/cells/{SIMULATED_CELL}/reset")
+    return stop_ms
 
 
 def measure_live(
     console: Console, run: dict[str, Any], viewers: int, seconds: float, stops: int
 ) -> dict[str, Any]:
-    """Watch the job `run` for `seconds`, then stop it in mid-move, `stops` times in all."""
-    rng = random.Random(run.get("seed"))
-    stop_ms = []
+    """Watch the job `run` for `seconds` alone, then as long with all viewers, and stop it `stops` times."""
+    rng, stalled, stop_ms = random.Random(run.get("seed")), int(viewers > 1), []
+    with closing(Watcher(console)) as alone:
+        job = console.post("/jobs", **run)
+        hz_alone, late_alone_ms = control_loop(alone.ticks, _watch(alone, seconds))
+        _stop(console, job, alone)
     with ExitStack() as stack:
-        watchers = []
-        for _ in range(viewers):
-            watchers.append(Watcher(console))
-            stack.callback(watchers[-1].close)
-        first = watchers[0]
+        watchers = [stack.enter_context(closing(Watcher(console))) for _ in range(viewers - stalled)]
+        if stalled:
+            stack.enter_context(closing(Staller(console)))
         for attempt in range(stops):
             job = console.post("/jobs", **run)
-            first.await_motion()
+            watched = _watch(watchers[0], seconds if attempt == 0 else 0)
             if attempt == 0:
-                began_s = time.time()
-                time.sleep(seconds)
-                ended_s = time.time()
+                began_s, ended_s = watched
             time.sleep(rng.uniform(0, 1))
-            first.await_motion()
-            pressed_s = time.time()
-            console.post(f"/cells/{SIMULATED_CELL}/stop")
-            console.wait(job)
-            stop_ms.append(1000 * max(0.0, first.rest_seen_s() - pressed_s))
-            console.post(f"/cells/{SIMULATED_CELL}/reset")
+            stop_ms.append(_stop(console, job, watchers[0]))
     ages = [[age for arrival, age in w.frames if began_s <= arrival < ended_s] for w in watchers]
     if not all(ages):
         raise PegwiseError("A viewer got no frame.")
+    hz, late_ms = control_loop(watchers[0].ticks, (began_s, ended_s))
     return {
         "viewers": viewers,
+        "stalled": stalled,
         "fps": round(min(map(len, ages)) / (ended_s - began_s), 1),
         "p95_age_ms": round(1000 * max(float(np.percentile(age, 95)) for age in ages), 1),
         "stop_ms": round(max(stop_ms), 1),
         "stops": stops,
+        "control_hz": hz,
+        "control_hz_alone": hz_alone,
+        "p99_tick_late_ms": late_ms,
+        "p99_tick_late_ms_alone": late_alone_ms,
+        "control_noticed": late_ms > late_alone_ms + NOTICED_LATE_MS or hz < hz_alone * (1 - NOTICED_SHARE),
         "simulated": True,
     }
 
@@ -115,5 +105,5 @@ def bench_live(
         taught = console.wait(console.post("/jobs", kind="teach", realtime=False, **place))
         if taught["state"] != "succeeded":
             raise PegwiseError(f"Teach did not succeed: {taught['message']}")
-        say(f"Watching a run for {seconds:g} s, then pressing Stop {stops} times")
+        say(f"Watching a run for {seconds:g} s alone, then with {viewers}, then pressing Stop {stops} times")
         return measure_live(console, {"kind": "run", "count": 10_000, **place}, viewers, seconds, stops)

@@ -16,6 +16,7 @@ from pegwise.server.problems import Refusal, problem
 PUBLIC = frozenset({"/api/health", "/api/openapi.json", "/api/sign-in", "/api/join"})
 WORKER_ROUTES = "/api/worker/"
 MAX_JSON_BYTES = 64_000
+MAX_FILE_BYTES = {"/api/photos": MAX_PHOTO_BYTES, "/api/recipe-imports": 100_000_000}
 MAX_WORKER_BYTES = 4_000_000_000
 HEADERS = {
     "Content-Security-Policy": (
@@ -90,8 +91,8 @@ def _identify(connection: HTTPConnection) -> CredentialRow:
 def _limit_body(connection: HTTPConnection, receive: Receive) -> Receive:
     path: str = connection.scope["path"]
     limit, size = MAX_JSON_BYTES, f"{MAX_JSON_BYTES // 1000} kB"
-    if path == "/api/photos" or path.startswith(WORKER_ROUTES):
-        limit = MAX_PHOTO_BYTES if path == "/api/photos" else MAX_WORKER_BYTES
+    if path in MAX_FILE_BYTES or path.startswith(WORKER_ROUTES):
+        limit = MAX_FILE_BYTES.get(path, MAX_WORKER_BYTES)
         size = f"{limit // 1_000_000} MB"
     too_large = Refusal(413, f"The upload is larger than {size}. Send a smaller one.")
     if int(connection.headers.get("content-length", 0)) > limit:

@@ -14,6 +14,7 @@ _BY_ROUTE_NAME: dict[str, Role] = {
     "watch_cell": "viewer",
     "reset_cell": "operator",
     "jog_cell": "operator",
+    "go_ahead": "operator",
     "create_job": "operator",
     "cancel_job": "operator",
     "create_part": "operator",

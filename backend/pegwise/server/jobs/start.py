@@ -4,6 +4,7 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import JobRequest, TrainRequest
 from pegwise.core.tables import JobRow, UserRow
+from pegwise.server.alarms.store import supersede_alarms
 from pegwise.server.auth.roles import require_role
 from pegwise.server.context import Services
 from pegwise.server.jobs.create import add_job
@@ -16,4 +17,6 @@ def start_job(server: Services, session: Session, request: JobRequest, user: Use
         return add_job(server, session, request, user)
     server.holders.current(session, server.hub, request.cell_id)
     with server.holders.command(server.hub, request.cell_id, user):
-        return add_job(server, session, request, user)
+        job = add_job(server, session, request, user)
+    supersede_alarms(session, job, user.name)
+    return job

@@ -7,10 +7,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import ACTIVE, PROOF_TRIALS, JobState
-from pegwise.core.tables import JobRow, RecipeRow, now
+from pegwise.core.tables import JobRow, NoticeRow, RecipeRow, WebhookRow, now
 from pegwise.core.tables.accounts import AuditRow
+from pegwise.server.alarms.store import raise_alarm
 from pegwise.server.problems import Refusal
 from pegwise.server.recipes import put_in_use
+
+NOTABLE = ("teach", "run", "demonstrate", "train")
+"""The jobs that people walk away from, and want to hear the end of."""
 
 
 def find_job(session: Session, job_id: UUID) -> JobRow:
@@ -43,6 +47,9 @@ def end_job(session: Session, job: JobRow, state: JobState, message: str) -> Non
     if state == "succeeded":
         job.stage, job.fraction = "Done", 1.0
     job.state, job.message, job.ended_at, job.time_left_s = state, message, now(), None
+    raise_alarm(session, job)
+    if job.kind in NOTABLE and state != "cancelled" and session.scalar(select(WebhookRow.id)) is not None:
+        session.add(NoticeRow(job_id=job.id))
 
 
 def cancel_queued_motion(session: Session, cell_id: str, message: str) -> None:

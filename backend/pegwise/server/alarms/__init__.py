@@ -1,0 +1,1 @@
+"""Alarms: why a job ended early, what follows from it, and the guided way back to work."""

@@ -1,0 +1,30 @@
+import { IconLock } from "@tabler/icons-react";
+import { useRole } from "../../shell/role";
+import { Empty } from "../../ui/feedback";
+import { Page } from "../../ui/layout";
+import { People } from "./People";
+import { WebhookPanel } from "./WebhookPanel";
+
+export function NotForYou({ reason }: { reason: string }) {
+  return (
+    <Empty icon={IconLock} title="Not for your role" next={{ to: "/overview", label: "Go to Overview" }}>
+      {reason}
+    </Empty>
+  );
+}
+
+export function AdminPage() {
+  const reason = useRole("admin");
+  return (
+    <Page title="Admin" about="Who may do what, and who hears of ended jobs.">
+      {reason ? (
+        <NotForYou reason={reason} />
+      ) : (
+        <>
+          <People />
+          <WebhookPanel />
+        </>
+      )}
+    </Page>
+  );
+}
