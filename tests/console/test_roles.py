@@ -126,6 +126,8 @@ def test_an_engineer_looks_over_the_plant_and_makes_a_token(page, console, prove
     name = join(page, console, "engineer")
     for section in ("Parts", "Lightings", "Jobs", "Results"):
         visit(page, section)
+    go(page, "Set-up")
+    expect(link(page, "Add a real cell")).to_be_visible()
     from_menu(page, "Your account")
     page.get_by_label("What it is for").fill("Shift report")
     page.keyboard.press("Enter")

@@ -10,6 +10,7 @@ import {
   IconLayoutDashboard,
   IconListDetails,
   IconLogout,
+  IconRobot,
   IconTable,
   IconUserCircle,
   IconUsers,
@@ -31,6 +32,7 @@ const SECTIONS: { to: string; label: string; Icon: Icon; phone?: true; role?: Ro
   { to: "/lightings", label: "Lightings", Icon: IconBulb },
   { to: "/jobs", label: "Jobs", Icon: IconListDetails },
   { to: "/results", label: "Results", Icon: IconTable, phone: true },
+  { to: "/setup", label: "Set-up", Icon: IconRobot, role: "engineer" },
   { to: "/audit", label: "Audit log", Icon: IconHistory, role: "engineer" },
   { to: "/admin", label: "Admin", Icon: IconUsers, role: "admin" },
 ];

@@ -2,7 +2,7 @@ import { Progress } from "@mantine/core";
 import { Link } from "react-router";
 import { ResetButton, StopButton } from "../features/control/commands";
 import { holderName, useControl } from "../features/control/control";
-import { useCell, useLastHeard } from "../live/CellContext";
+import { useCell, useCells, useLastHeard } from "../live/CellContext";
 import { usePolled } from "../live/usePolled";
 import { SourceBadge } from "../ui/badges";
 import { duration, words } from "../ui/format";
@@ -22,7 +22,7 @@ function LinkAge() {
   const ageS = usePolled(() => Math.floor((Date.now() - heardMs) / 1000), 500);
   return (
     <div
-      className={classes.reading}
+      className={`${classes.reading} ${classes.link}`}
       data-lost={lost || undefined}
       title="Time since the server last answered"
     >
@@ -34,10 +34,11 @@ function LinkAge() {
 
 export function StatusBar() {
   const { cell, lost } = useCell();
+  const several = useCells().cells.length > 1;
   const control = useControl(cell.id);
 
   return (
-    <header className={classes.bar}>
+    <header className={classes.bar} data-several={several || undefined}>
       <Link to="/" className={classes.brand}>
         <img src="/logo.svg" width={28} height={28} alt="" />
         Pegwise

@@ -14,7 +14,6 @@ _BY_ROUTE_NAME: dict[str, Role] = {
     "watch_cell": "viewer",
     "reset_cell": "operator",
     "jog_cell": "operator",
-    "go_ahead": "operator",
     "create_job": "operator",
     "cancel_job": "operator",
     "create_part": "operator",

@@ -2,6 +2,7 @@ import { Anchor, Text } from "@mantine/core";
 import { IconBellCheck } from "@tabler/icons-react";
 import { Link } from "react-router";
 import { api, PAGED } from "../../api/client";
+import { useCells } from "../../live/CellContext";
 import { Empty, Loaded, More } from "../../ui/feedback";
 import { dateTime } from "../../ui/format";
 import { Page, Panel, Row, Rows } from "../../ui/layout";
@@ -46,14 +47,14 @@ function History() {
 
 export function AlarmsPage() {
   const open = useOpenAlarms();
-  const cells = api.useQuery("get", "/api/cells").data;
+  const { cells } = useCells();
   return (
     <Page title="Alarms" about="A job that ends early waits here until someone decides how to go on.">
       <Loaded query={open}>
         {({ items }) =>
           items.length ? (
             items.map((alarm) => {
-              const cell = cells?.find(({ id }) => id === alarm.cell_id);
+              const cell = cells.find(({ id }) => id === alarm.cell_id);
               return cell && <Recovery key={alarm.id} alarm={alarm} cell={cell} />;
             })
           ) : (

@@ -3,7 +3,7 @@ import { IconCheck } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, refresh, type Schemas } from "../../api/client";
-import { useRefusal } from "../../live/CellContext";
+import { useCells, useRefusal } from "../../live/CellContext";
 import { useRole } from "../../shell/role";
 import { SourceBadge } from "../../ui/badges";
 import { ActionButton } from "../../ui/controls";
@@ -42,12 +42,14 @@ function sequels({ job, left }: Alarm): string {
 
 export function Recovery({ alarm, cell }: { alarm: Alarm; cell: Schemas["Cell"] }) {
   const { job, retraction, acknowledged_by: seenBy } = alarm;
+  const { choose } = useCells();
   const navigate = useNavigate();
   const params = { path: { alarm_id: alarm.id } };
   const acknowledge = api.useMutation("post", "/api/alarms/{alarm_id}/acknowledge", { onSuccess: refresh });
   const recover = api.useMutation("post", "/api/alarms/{alarm_id}/recover", {
     onSuccess: (_alarm, { body }) => {
-      if (body.choice === "retry" || body.choice === "skip") void navigate(`/?cell=${cell.id}`);
+      if (body.choice !== "end") choose(cell.id); // so that the status bar's Stop is for the cell that moves
+      if (body.choice === "retry" || body.choice === "skip") void navigate("/");
       return refresh();
     },
   });

@@ -1,6 +1,7 @@
 import { Anchor, Group, Stack } from "@mantine/core";
 import { Link, useParams } from "react-router";
 import { api, type Schemas } from "../../api/client";
+import { useCells } from "../../live/CellContext";
 import { Loaded } from "../../ui/feedback";
 import { dateTime, plural } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
@@ -21,6 +22,8 @@ import {
 } from "./status";
 
 function choices(request: Schemas["Job"]["request"]): string {
+  if (request.kind === "retract") return "straight out";
+  if (request.kind === "commission") return `set-up step ${request.step}`;
   const seam = request.skill === "seam";
   switch (request.kind) {
     case "train":
@@ -42,6 +45,7 @@ function settings({ request, seed }: Schemas["Job"]): string {
 }
 
 function JobDetail({ job }: { job: Schemas["Job"] }) {
+  const { choose } = useCells();
   const took = jobDuration(job);
   return (
     <Page
@@ -64,7 +68,7 @@ function JobDetail({ job }: { job: Schemas["Job"] }) {
           <JobProgress job={job} />
           <Group className="links">
             {isActive(job) && job.cell_id && (
-              <Anchor component={Link} to="/" size="sm">
+              <Anchor component={Link} to="/" onClick={() => choose(job.cell_id!)} size="sm">
                 Watch live
               </Anchor>
             )}

@@ -1,7 +1,7 @@
 import { Anchor, Button, Group, SimpleGrid, Stack, Text } from "@mantine/core";
 import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
-import { useCell, useLastHeard } from "../../live/CellContext";
+import { useCell, useCells, useLastHeard } from "../../live/CellContext";
 import { usePolled } from "../../live/usePolled";
 import { CellState } from "../../shell/StatusBar";
 import { SourceBadge } from "../../ui/badges";
@@ -19,6 +19,7 @@ const seated = (job: Job) => (job.trials > 0 ? `${job.successes} of ${job.trials
 
 function CellCard({ cell }: { cell: Schemas["Cell"] }) {
   const { lost } = useCell();
+  const { choose } = useCells();
   const control = useControl(cell.id);
   const alarm = useOpenAlarms().data?.items.find(({ cell_id }) => cell_id === cell.id);
   return (
@@ -50,7 +51,8 @@ function CellCard({ cell }: { cell: Schemas["Cell"] }) {
         <Group gap="sm" mt="auto">
           <Button
             component={Link}
-            to={`/?cell=${cell.id}`}
+            to="/"
+            onClick={() => choose(cell.id)}
             variant="default"
             aria-label={`Watch ${cell.name}`}
           >
@@ -118,7 +120,7 @@ function Jobs() {
 }
 
 export function OverviewPage() {
-  const cells = api.useQuery("get", "/api/cells").data ?? [];
+  const { cells } = useCells();
   const { lost } = useCell();
   const heardMs = useLastHeard();
   const age = usePolled(() => (lost ? `as of ${duration((Date.now() - heardMs) / 1000)} ago` : "live"), 500);
