@@ -10,7 +10,6 @@ import { Page, Panel } from "../../ui/layout";
 import { SourceBadge } from "../../ui/badges";
 import { LightingDrawing } from "../lightings/LightingDrawing";
 import { RecipeStatus } from "../recipes/RecipeStatus";
-import results from "../results/results.module.css";
 import { seatedText } from "../results/Summary";
 import { PartDrawing } from "./PartDrawing";
 import classes from "./parts.module.css";
@@ -25,6 +24,8 @@ function ByLighting({ part_id }: { part_id: number }) {
   const row = (lighting: Schemas["Lighting"]) => {
     const place = { part_id, lighting_id: lighting.id };
     const own = recipes.data!.filter((recipe) => recipe.lighting_id === lighting.id);
+    // The one in use and the newest. A recipe's page lists its other versions.
+    const shown = own.filter((recipe) => recipe.in_use || recipe === own.find(({ skill }) => skill === recipe.skill));
     const ran = sums.data?.entries.filter((entry) => entry.lighting_id === lighting.id);
     return (
       <Table.Tr key={lighting.id}>
@@ -41,11 +42,11 @@ function ByLighting({ part_id }: { part_id: number }) {
                 Not taught
               </Text>
             )}
-            {own
+            {shown
               .toSorted((a, b) => a.skill.localeCompare(b.skill) || b.version - a.version)
               .map((recipe) => (
                 <Group key={recipe.id} gap="xs" wrap="nowrap">
-                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit className={results.target}>
+                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
                     {recipe.skill === "seam" ? "Recipe" : "Touch recipe"} {recipe.version}
                   </Anchor>
                   <RecipeStatus recipe={recipe} />
@@ -76,7 +77,7 @@ function ByLighting({ part_id }: { part_id: number }) {
     <Panel title="Recipes by lighting" aside={<SourceBadge simulated={simulated} />} flush>
       <Loaded query={{ data: recipes.data && lightings.data, error: recipes.error ?? lightings.error }}>
         {(rows) => (
-          <Table>
+          <Table className={classes.lightings}>
             <Table.Tbody>{rows.map(row)}</Table.Tbody>
           </Table>
         )}

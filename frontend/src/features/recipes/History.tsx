@@ -7,7 +7,6 @@ import { ActionButton } from "../../ui/controls";
 import { Loaded, notifyFailure } from "../../ui/feedback";
 import { dateTime } from "../../ui/format";
 import { Panel } from "../../ui/layout";
-import classes from "../results/results.module.css";
 import { RecipeStatus } from "./RecipeStatus";
 
 type Recipe = Schemas["Recipe"];
@@ -42,7 +41,7 @@ export function Versions({ recipe: { id, cell_id, part_id, lighting_id, skill } 
         {recipe.id === id ? (
           <b>Recipe {recipe.version}</b>
         ) : (
-          <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit className={classes.target}>
+          <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit>
             Recipe {recipe.version}
           </Anchor>
         )}
@@ -104,7 +103,7 @@ export function Lineage({ recipe }: { recipe: Detail }) {
       to={`/recipes/${other.id}`}
       inherit
       underline="always"
-      className={classes.target}
+     
     >
       recipe {other.version}
       {catalog && ` of ${placeName(catalog, other)}`}

@@ -67,7 +67,7 @@ const options = (palette: Palette): PlotOptions => ({
   },
   padding: [10, 20, 0, 0],
   scales: {
-    x: { time: false },
+    x: { time: false, range: (_plot, _least, most) => [0, most] },
     y: { range: (_plot, _least, most) => [0, 1.1 * Math.max(LEAST_TOP_N, most ?? 0)] },
   },
   axes: [

@@ -7,7 +7,6 @@ import { Loaded } from "../../ui/feedback";
 import { dateTime, quantity } from "../../ui/format";
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
 import { OutcomeMark, outcomeName, startText } from "../results/outcomes";
-import classes from "../results/results.module.css";
 import { Notes } from "./Notes";
 import { LazyPlayer, ReplayActions } from "./ReplayPage";
 
@@ -31,7 +30,7 @@ function TrialDetail({ trial }: { trial: Schemas["Trial"] }) {
       <SourceBadge simulated={trial.simulated} />
       {trial.purpose === "proof" ? "A proof by" : "By"} {trial.skill}, {dateTime(trial.started_at)}
       {Object.entries(links).map(([label, to]) => (
-        <Anchor key={label} component={Link} to={to} inherit className={classes.target}>
+        <Anchor key={label} component={Link} to={to} inherit>
           {label}
         </Anchor>
       ))}

@@ -100,7 +100,7 @@ export function ByRecipe({ series, recipes }: { series: Series; recipes: Recipe[
                     to={`/recipes/${recipe.id}`}
                     inherit
                     mr="xs"
-                    className={classes.target}
+                   
                   >
                     {name(recipe)}
                   </Anchor>

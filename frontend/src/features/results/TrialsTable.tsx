@@ -9,7 +9,6 @@ import { Loaded, More } from "../../ui/feedback";
 import { dateTime, quantity } from "../../ui/format";
 import { Panel } from "../../ui/layout";
 import { OutcomeMark, outcomeName, OUTCOMES, startText, type Outcome } from "./outcomes";
-import classes from "./results.module.css";
 
 type Filter = NonNullable<paths["/api/trials"]["get"]["parameters"]["query"]>;
 
@@ -38,13 +37,13 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
           inherit
           c="inherit"
           title="Open its job"
-          className={classes.target}
+         
         >
           {dateTime(trial.started_at)}
         </Anchor>
       </Table.Td>
       <Table.Td className="numeric">
-        <Anchor component={Link} to={`/trials/${trial.id}`} inherit className={classes.target}>
+        <Anchor component={Link} to={`/trials/${trial.id}`} inherit>
           {trial.has_recording ? "Replay" : "Open"}
         </Anchor>
         {trial.has_recording && (
@@ -53,7 +52,7 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
             download
             inherit
             ml="md"
-            className={classes.target}
+           
           >
             <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
           </Anchor>
