@@ -71,7 +71,7 @@ export function StartMap({ series }: { series: Series }) {
             <Marks starts={known} />
           ) : (
             <Text size="sm" c="dimmed">
-              {series.simulated ? "No such trial." : "None of these trials has a known start offset."}
+              {series.simulated ? "No such trial." : "Only a simulated cell reports where a trial began."}
             </Text>
           )
         }
