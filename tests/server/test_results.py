@@ -65,9 +65,7 @@ def test_sums_stay_in_step_with_trials_and_corrections(plant):
         causes = {cause["failure"]: cause["count"] for cause in result["failures"]}
         assert causes == Counter(row["failure"] for row in rows if row["failure"])
         assert list(causes.values()) == sorted(causes.values(), reverse=True)
-        assert [s["trial_id"] for s in plant.get("/results/starts", **SERIES, **days)] == [
-            r["id"] for r in rows[::-1]
-        ]
+        assert plant.get("/results/starts", **SERIES, **days)["trial_id"] == [r["id"] for r in rows[::-1]]
         wanted = SERIES | days | {"purpose": "production", "outcome": "seated", "simulated": True}
         first = plant.get("/trials", **wanted, limit=1)
         rest = plant.get("/trials", **wanted, before=first["next"])["items"]

@@ -72,11 +72,14 @@ def get_trend(server: Server, wanted: Annotated[SeriesFilter, Query()]) -> Trend
     )
 
 
-class Start(BaseModel):
-    trial_id: UUID
-    x_mm: float
-    y_mm: float
-    outcome: Outcome
+class Starts(BaseModel):
+    """Lists of equal length, newest first."""
+
+    # An object for each trial would often set off a full garbage collection, which stalls the whole server.
+    trial_id: list[str]
+    x_mm: list[float]
+    y_mm: list[float]
+    outcome: list[Outcome]
 
 
 class StartFilter(SeriesFilter):
@@ -84,17 +87,20 @@ class StartFilter(SeriesFilter):
 
 
 @router.get("/starts")
-def list_starts(server: Server, wanted: Annotated[StartFilter, Query()]) -> list[Start]:
+def get_starts(server: Server, wanted: Annotated[StartFilter, Query()]) -> Starts:
     """Where the newest 1,000 trials began, from the hole, leaving out those whose start is not known."""
     columns = select(TrialRow.id, TrialRow.start_offset_mm, TrialRow.failure)
+    starts = Starts(trial_id=[], x_mm=[], y_mm=[], outcome=[])
     with server.database.read() as session:
         query = TrialFilter(purpose="production", **dict(wanted)).narrow(session, columns)
-        rows = session.execute(query.order_by(TrialRow.serial.desc()).limit(MAX_STARTS)).all()
-    return [
-        Start(trial_id=trial_id, x_mm=round(at[0], 2), y_mm=round(at[1], 2), outcome=failure or "seated")
-        for trial_id, at, failure in rows
-        if at is not None and failure != "stopped"
-    ]
+        query = query.order_by(TrialRow.serial.desc()).limit(MAX_STARTS)
+        for trial_id, at, failure in session.connection().execute(query).yield_per(100):
+            if at is not None and failure != "stopped":
+                starts.trial_id.append(str(trial_id))
+                starts.x_mm.append(round(at[0], 2))
+                starts.y_mm.append(round(at[1], 2))
+                starts.outcome.append(failure or "seated")
+    return starts
 
 
 class RecipeResult(Summary):

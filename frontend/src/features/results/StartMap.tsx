@@ -11,7 +11,8 @@ import classes from "./charts.module.css";
 import type { Series } from "./filters";
 import { outcomeName } from "./outcomes";
 
-function Marks({ starts }: { starts: Schemas["Start"][] }) {
+function Marks({ lists }: { lists: Schemas["Starts"] }) {
+  const starts = lists.trial_id.map((trial_id, index) => ({ trial_id, x_mm: lists.x_mm[index]!, y_mm: lists.y_mm[index]!, outcome: lists.outcome[index]! }));
   const navigate = useNavigate();
   const reach = Math.ceil(
     Math.max(1, ...starts.flatMap(({ x_mm, y_mm }) => [Math.abs(x_mm), Math.abs(y_mm)])),
@@ -67,8 +68,8 @@ export function StartMap({ series }: { series: Series }) {
     <Panel title="Start offsets" aside={toggle}>
       <Loaded query={starts}>
         {(known) =>
-          known.length ? (
-            <Marks starts={known} />
+          known.trial_id.length ? (
+            <Marks lists={known} />
           ) : (
             <Text size="sm" c="dimmed">
               {series.simulated ? "No such trial." : "Only a simulated cell reports where a trial began."}

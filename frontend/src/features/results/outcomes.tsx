@@ -2,7 +2,7 @@ import { IconCheck, IconMinus, IconX } from "@tabler/icons-react";
 import type { Schemas } from "../../api/client";
 import { NONE, quantity } from "../../ui/format";
 
-export type Outcome = Schemas["Start"]["outcome"];
+export type Outcome = Schemas["Starts"]["outcome"][number];
 
 const NAMES: Record<Outcome, string> = {
   seated: "Seated",
