@@ -880,10 +880,10 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List Starts
+         * Get Starts
          * @description Where the newest 1,000 trials began, from the hole, leaving out those whose start is not known.
          */
-        get: operations["list_starts"];
+        get: operations["get_starts"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2924,22 +2924,19 @@ export interface components {
                 number
             ];
         };
-        /** Start */
-        Start: {
-            /**
-             * Trial Id
-             * Format: uuid
-             */
-            trial_id: string;
+        /**
+         * Starts
+         * @description Lists of equal length, newest first.
+         */
+        Starts: {
+            /** Trial Id */
+            trial_id: string[];
             /** X Mm */
-            x_mm: number;
+            x_mm: number[];
             /** Y Mm */
-            y_mm: number;
-            /**
-             * Outcome
-             * @enum {string}
-             */
-            outcome: "seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped";
+            y_mm: number[];
+            /** Outcome */
+            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped")[];
         };
         /** Step */
         Step: {
@@ -5416,7 +5413,7 @@ export interface operations {
             };
         };
     };
-    list_starts: {
+    get_starts: {
         parameters: {
             query: {
                 cell_id?: string | null;
@@ -5444,7 +5441,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Start"][];
+                    "application/json": components["schemas"]["Starts"];
                 };
             };
             /** @description Refused */

@@ -25,7 +25,9 @@ function ByLighting({ part_id }: { part_id: number }) {
     const place = { part_id, lighting_id: lighting.id };
     const own = recipes.data!.filter((recipe) => recipe.lighting_id === lighting.id);
     // The one in use and the newest. A recipe's page lists its other versions.
-    const shown = own.filter((recipe) => recipe.in_use || recipe === own.find(({ skill }) => skill === recipe.skill));
+    const shown = own.filter(
+      (recipe) => recipe.in_use || recipe === own.find(({ skill }) => skill === recipe.skill),
+    );
     const ran = sums.data?.entries.filter((entry) => entry.lighting_id === lighting.id);
     return (
       <Table.Tr key={lighting.id}>

@@ -98,13 +98,7 @@ export function Lineage({ recipe }: { recipe: Detail }) {
   const catalog = useCatalog().data;
   const { origin } = recipe.ancestors.at(-1) ?? recipe;
   const relative = (other: Recipe) => (
-    <Anchor
-      component={Link}
-      to={`/recipes/${other.id}`}
-      inherit
-      underline="always"
-     
-    >
+    <Anchor component={Link} to={`/recipes/${other.id}`} inherit underline="always">
       recipe {other.version}
       {catalog && ` of ${placeName(catalog, other)}`}
     </Anchor>

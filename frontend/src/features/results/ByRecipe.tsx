@@ -95,13 +95,7 @@ export function ByRecipe({ series, recipes }: { series: Series; recipes: Recipe[
             {ran.map((recipe) => (
               <Table.Tr key={recipe.id}>
                 <Table.Td style={{ whiteSpace: "nowrap" }}>
-                  <Anchor
-                    component={Link}
-                    to={`/recipes/${recipe.id}`}
-                    inherit
-                    mr="xs"
-                   
-                  >
+                  <Anchor component={Link} to={`/recipes/${recipe.id}`} inherit mr="xs">
                     {name(recipe)}
                   </Anchor>
                   <RecipeStatus recipe={recipe} />

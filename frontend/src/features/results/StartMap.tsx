@@ -12,7 +12,12 @@ import type { Series } from "./filters";
 import { outcomeName } from "./outcomes";
 
 function Marks({ lists }: { lists: Schemas["Starts"] }) {
-  const starts = lists.trial_id.map((trial_id, index) => ({ trial_id, x_mm: lists.x_mm[index]!, y_mm: lists.y_mm[index]!, outcome: lists.outcome[index]! }));
+  const starts = lists.trial_id.map((trial_id, index) => ({
+    trial_id,
+    x_mm: lists.x_mm[index]!,
+    y_mm: lists.y_mm[index]!,
+    outcome: lists.outcome[index]!,
+  }));
   const navigate = useNavigate();
   const reach = Math.ceil(
     Math.max(1, ...starts.flatMap(({ x_mm, y_mm }) => [Math.abs(x_mm), Math.abs(y_mm)])),

@@ -31,14 +31,7 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
       <Table.Td className="numeric">{quantity(trial.depth_mm, 1, "mm")}</Table.Td>
       <Table.Td className="numeric">{startText(trial)}</Table.Td>
       <Table.Td className="numeric">
-        <Anchor
-          component={Link}
-          to={`/jobs/${trial.job_id}`}
-          inherit
-          c="inherit"
-          title="Open its job"
-         
-        >
+        <Anchor component={Link} to={`/jobs/${trial.job_id}`} inherit c="inherit" title="Open its job">
           {dateTime(trial.started_at)}
         </Anchor>
       </Table.Td>
@@ -47,13 +40,7 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
           {trial.has_recording ? "Replay" : "Open"}
         </Anchor>
         {trial.has_recording && (
-          <Anchor
-            href={`/api/trials/${trial.id}/recording`}
-            download
-            inherit
-            ml="md"
-           
-          >
+          <Anchor href={`/api/trials/${trial.id}/recording`} download inherit ml="md">
             <IconDownload size={14} style={{ verticalAlign: -2 }} /> MCAP
           </Anchor>
         )}
