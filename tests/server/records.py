@@ -41,7 +41,7 @@ def _finish(plant, job, trials):
 
 def weights(skill="seam", **card):
     """Larger than the limit on ordinary requests."""
-    tensors = {"encoder": np.random.default_rng().random(4000)}
+    tensors = {"encoder": np.random.default_rng().random(20_000)}
     return save(tensors, {"card": json.dumps({"format": 1, "skill": skill} | card)})
 
 
