@@ -57,7 +57,7 @@ def read_teach_report(page):
         assert dots.count() > 10
     clearance = re.search(r"Clearance\s+([\d.]+) mm", panel(page, "Measured by Teach").inner_text())
     assert 0.2 < float(clearance[1]) < 0.4
-    expect(panel(page, "Proof insertions").get_by_text("Seated")).to_have_count(10)
+    expect(panel(page, "Proof insertions").get_by_role("row", name="Seated")).to_have_count(10)
     link(page, "Open in Operate").click()
 
 
