@@ -1,4 +1,4 @@
-import { Anchor, Button, Grid, Group, SimpleGrid, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Grid, Group, Paper, SimpleGrid, Stack, Text } from "@mantine/core";
 import { Link, useParams } from "react-router";
 import { operateUrl, placeName, resultUrl, useCatalog } from "../../api/catalog";
 import { api, type Schemas } from "../../api/client";
@@ -63,7 +63,10 @@ function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
   const about = (
     <Group gap="xs">
       <SourceBadge simulated={recipe.simulated} />
-      <RecipeStatus recipe={recipe} />
+      {/* The badge is translucent, and on the grey page its text would lack contrast. */}
+      <Paper display="flex" radius="sm">
+        <RecipeStatus recipe={recipe} />
+      </Paper>
       <span>
         {cellName(recipe.cell_id)} · skill {recipe.skill} · method {recipe.method} ·{" "}
         {recipe.origin ? "imported" : "taught"} {dateTime(recipe.created_at)}
