@@ -99,7 +99,8 @@ class Entry:
         connection = self._connection
         credential = connection.state.credential
         subject = getattr(connection.state, "audit_subject", None) or self._subject() or body.get("name", "")
-        shown = {key: value for key, value in body.items() if key not in SECRET_KEYS}
+        asked = dict(connection.query_params) | body
+        shown = {key: value for key, value in asked.items() if key not in SECRET_KEYS}
         details = json.dumps(shown, ensure_ascii=False)[:MAX_DETAILS] if shown else ""
         facts = {
             "user": credential.user.name,
