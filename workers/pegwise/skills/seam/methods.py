@@ -32,7 +32,6 @@ class Method(BaseModel):
     swap_surface: bool = True
     measure_latency: bool = True
     follow_tip: bool = True
-    fuse_frames: bool = True
     rule_out_touched: bool = True
 
 
@@ -54,7 +53,6 @@ METHODS = {
         Method(name="no-swap", swap_surface=False, checks_itself=False),
         Method(name="no-latency", measure_latency=False, checks_itself=False),
         Method(name="no-tip", follow_tip=False, checks_itself=False),
-        Method(name="no-fusion", fuse_frames=False, checks_itself=False),
         Method(name="no-touch", rule_out_touched=False, checks_itself=False),
     )
 }

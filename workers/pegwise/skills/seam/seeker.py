@@ -60,8 +60,6 @@ class Seeker:
         if height_mm > _HIGHEST_LOOK_MM or not (glance := self._sight.glance(frame, height_mm)):
             return
         self.seam_image = glance.image
-        if not self._method.fuse_frames:
-            self._belief.forget_frames()
         sighting = glance.hole._replace(place_mm=tool_mm + glance.hole.place_mm)
         self._confirm(sighting, tool_mm, height_mm)
         self._belief.see(glance.heat, self._window.to_mm, tool_mm, sighting)
