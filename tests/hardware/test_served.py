@@ -108,6 +108,37 @@ def test_a_killed_worker_leaves_the_cell_halted(rig, plant):
     assert depth_mm(rig) == pytest.approx(left_mm, abs=0.2)
 
 
+def test_the_preview_and_the_gripper_need_no_hand_push(rig, plant):
+    plant.fit(rig, force={"confirmed": "", "reversed": True})
+    with pytest.raises(PegwiseError, match="hand push"):
+        plant.start("commission", step="jog")
+    job, shown = plant.start("commission", step="look"), {}
+    with plant.console.watch(plant.id) as live:
+        while not {"wrist", "pose"} <= shown.keys():
+            message = msgpack.unpackb(live.recv(60))
+            live.send(msgpack.packb({"ack": message["stream"]}))
+            if message.get("job_id") == job["id"]:
+                shown[message["stream"]] = message
+            assert plant.cell()["job"], plant.console.wait(job)["message"]
+    state = rig.ask("state")
+    assert shown["pose"]["tip_mm"] == pytest.approx(1000 * np.array(state["tcp_pose"][:3]), abs=0.1)
+    assert not state["program_running"]
+    body = {"name": "Bench", "setup": rig.setup.model_dump(mode="json")}
+    assert plant.console.http.put(f"/cells/{plant.id}/setup", json=body).status_code == 409
+    plant.console.http.post(f"/jobs/{job['id']}/cancel")
+    assert plant.console.wait(job)["state"] == "cancelled"
+    assert "is open" in plant.succeeds(plant.start("commission", step="release"))["message"]
+    assert "holds" in plant.succeeds(plant.start("commission", step="grip"))["message"]
+
+    job = plant.start("commission", step="push")
+    plant.console.wait(job, lambda job: "upward" in job["stage"])
+    rig.ask("push", force_n=[0, 0, 15])
+    assert "against your push" in plant.console.wait(job)["message"]
+    assert not plant.console.get(f"/cells/{plant.id}/setup")["force_confirmed"]
+    with pytest.raises(PegwiseError, match="already has the robot"):
+        plant.console.post("/cells", **body | {"name": "Another"})
+
+
 def test_freedrive_holds_only_while_held(rig, plant):
     plant.fit(rig)
     job = plant.start("commission", step="freedrive")

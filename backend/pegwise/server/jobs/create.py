@@ -131,6 +131,8 @@ def _prepare_motion(server: Services, session: Session, request: CellRequest, jo
     if (reason := (actions.teach if request.kind == "retract" else actions.commission).reason) is not None:
         raise Refusal(409, reason)
     if request.kind == "commission" and setup is not None:
+        if request.step in ("jog", "freedrive", "calibrate") and actions.teach.reason is not None:
+            raise Refusal(409, actions.teach.reason)
         if request.step == "calibrate" and (reason := setup.unfit_for("touch")) is not None:
             raise Refusal(409, reason)
         if request.step in ("activate", "grip", "release") and setup.gripper is None:
