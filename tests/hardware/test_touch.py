@@ -11,6 +11,7 @@ from pegwise.bench.ur_rig import JudgedCell, Rig
 from pegwise.cell import fixed_camera
 from pegwise.cell.messages import Flow
 from pegwise.core.sensors import Sensors
+from pegwise.jobs.real_rig import RealRig
 from pegwise.sim.fingers import MARKERS
 from pegwise.skills.touch.demonstrate import Demonstrator
 from pegwise.skills.touch.recipe import TouchRecipe
@@ -45,6 +46,18 @@ def test_a_demonstration(rig):
         assert demonstrator.replay(path)
         assert cell.verdict().depth_m > 0.009
     assert {each.finger for each in messages if isinstance(each, Flow)} == set(cell.sensors.fingers)
+
+
+def test_the_one_peg_goes_to_drawn_starts_and_is_seated_again(rig):
+    with JudgedCell(rig) as cell:
+        pieces, starts = RealRig(cell, 0.01), []
+        for seed in (1, 2):
+            pieces.present(seed, TouchRecipe.load(None, 1))
+            assert cell.verdict().depth_m < -0.04
+            starts.append(cell.step([None]).arm.pose[:2])
+        assert 0.005 < np.linalg.norm(starts[0] - starts[1]) < 0.06
+        pieces.seat(3)
+        assert cell.verdict().depth_m > 0.009
 
 
 def test_calibration_presses_teach_the_fingers_the_load(rig, tmp_path):
