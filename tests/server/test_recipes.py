@@ -89,6 +89,18 @@ def test_a_recipe_travels_with_its_part_and_no_real_cell_runs_it_unproven(plant)
         )
 
 
+def test_an_imported_recipe_goes_into_use_by_passing_a_proof(plant):
+    source = teach(plant, skill="touch", arms=1)
+    imported = bring(plant, export(plant, source), cell_id="real").json()["id"]
+    proof = {"cell": "real", "skill": "touch", "prove_again": True, "recipe_id": imported}
+    for wrong in ({"recipe_id": source}, {"arms": 2}, {"prove_again": False}):
+        assert plant.ask("teach", **proof | wrong).status_code == 422
+    teach(plant, [trial("not_found")], **proof)
+    assert plant.ask("run", cell="real", skill="touch").status_code == 409
+    shown = plant.get(f"/recipes/{teach(plant, **proof)}")
+    assert (shown["in_use"], shown["parent_id"], shown["version"]) == (True, imported, 3)
+
+
 def test_a_damaged_or_foreign_file_is_refused_with_its_reason(plant, tmp_path):
     file = export(plant, teach(plant))
     with zipfile.ZipFile(io.BytesIO(file)) as archive:

@@ -75,6 +75,7 @@ class TeachRequest(_MotionRequest):
     prove_again: bool = Field(
         default=False, description="Prove the recipe in use, as a new version, instead of tuning anew"
     )
+    recipe_id: UUID | None = Field(default=None, description="To prove again: another than the one in use")
     ask_first: bool = Field(
         default=True, description="For seam on a real cell: show the space, and wait for the go-ahead"
     )
@@ -89,6 +90,8 @@ class TeachRequest(_MotionRequest):
         )
         if self.prove_again:
             self._refuse("to prove again", "method", "weights_job_id", "fault")
+        else:
+            self._refuse("without prove_again", "recipe_id")
         return self
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import RowId, SkillName
+from pegwise.core.jobs import RowId, SkillName, TeachRequest
 from pegwise.core.results import TeachReport
 from pegwise.core.tables import JobRow, RecipeInUseRow, RecipeRow, now
 from pegwise.core.tables.outcomes import RecipeMoveRow
@@ -100,6 +100,17 @@ def recipe_in_use(
 ) -> UUID | None:
     pointer = session.get(RecipeInUseRow, (cell_id, part_id, lighting_id, skill))
     return None if pointer is None else pointer.recipe_id
+
+
+def check_provable(session: Session, request: TeachRequest, arms: int | None) -> None:
+    recipe = find(session, RecipeRow, request.recipe_id, "recipe")
+    if any(
+        getattr(recipe, key) != getattr(request, key)
+        for key in ("cell_id", "part_id", "lighting_id", "skill")
+    ):
+        raise Refusal(422, "That recipe is for another cell, part, lighting or skill.", "recipe_id")
+    if arms is not None and arms != recipe.card["sensors"]["arms"]:
+        raise Refusal(422, "That recipe is for another number of arms.", "recipe_id")
 
 
 def starting_point(

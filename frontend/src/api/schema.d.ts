@@ -3082,6 +3082,11 @@ export interface components {
              */
             prove_again?: boolean;
             /**
+             * Recipe Id
+             * @description To prove again: another than the one in use
+             */
+            recipe_id?: string | null;
+            /**
              * Ask First
              * @description For seam on a real cell: show the space, and wait for the go-ahead
              * @default true

@@ -28,7 +28,7 @@ from pegwise.server.context import Services
 from pegwise.server.demonstrations import kept_demonstrations, unfit_for_training
 from pegwise.server.jobs.store import active_jobs
 from pegwise.server.problems import Refusal, find
-from pegwise.server.recipes import recipe_in_use
+from pegwise.server.recipes import check_provable, recipe_in_use
 from pegwise.server.setup.store import setup_of
 
 MAX_WAITING_COMPUTE_JOBS = 50
@@ -159,7 +159,9 @@ def _prepare_for_part(
     if isinstance(request, RunRequest):
         job.recipe_id = in_use
     elif isinstance(request, TeachRequest) and request.prove_again:
-        if in_use is None:
+        if request.recipe_id is not None:
+            check_provable(session, request, job.request["arms"])
+        elif in_use is None:
             raise Refusal(409, UNTAUGHT[request.skill])
         title = "Prove {} again"
     elif isinstance(request, TeachRequest) and request.weights_job_id is not None:

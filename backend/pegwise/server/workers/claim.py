@@ -69,7 +69,8 @@ def _assign(session: Session, job: JobRow) -> Assignment:
     if isinstance(request, RunRequest):
         assignment.recipe_id = job.recipe_id
     elif isinstance(request, TeachRequest) and request.prove_again:
-        assignment.recipe_id = recipe_in_use(session, request.cell_id, part.id, lighting.id, request.skill)
+        in_use = recipe_in_use(session, request.cell_id, part.id, lighting.id, request.skill)
+        assignment.recipe_id = request.recipe_id or in_use
     elif isinstance(request, TeachRequest) and request.weights_job_id is not None:
         trained = find_job(session, request.weights_job_id)
         assignment.weights = {

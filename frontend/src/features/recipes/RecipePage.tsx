@@ -10,6 +10,7 @@ import { Download } from "../results/Download";
 import { TrialsTable } from "../results/TrialsTable";
 import { ErrorMap } from "./ErrorMap";
 import { Lineage, Moves, Versions } from "./History";
+import { ProveButton } from "./ProveButton";
 import { RecipeStatus, useCellName } from "./RecipeStatus";
 
 function Report({ report }: { report: Schemas["TeachReport"] }) {
@@ -106,6 +107,17 @@ function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
       actions={actions}
     >
       {recipe.report && <Report report={recipe.report} />}
+      {recipe.status === "imported" && (
+        <Panel title="Proof on this cell">
+          <Group justify="space-between">
+            <Text size="sm">
+              {!recipe.simulated && "Seat the peg in the hole by hand. "}The robot pulls the peg out and makes
+              ten insertions. If all pass, this goes into use as a new version.
+            </Text>
+            <ProveButton recipe={recipe} />
+          </Group>
+        </Panel>
+      )}
       <Versions recipe={recipe} />
       <SimpleGrid cols={{ base: 1, md: 2 }}>
         <Lineage recipe={recipe} />
