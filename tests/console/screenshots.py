@@ -116,7 +116,7 @@ def fill_the_matrix(page, images):
     teach_and_run_fast(page, "Overhead")
     go(page, "Results")
     expect(panel(page, "By part and lighting")).to_contain_text("Hex spacer")
-    save(page, images / "results.png", clip=TOP | {"height": 440})
+    save(page, images / "results.png", clip=TOP | {"height": 570})
 
 
 def teach_touch(page, images):
