@@ -1,6 +1,7 @@
 """Pictures of the simulated cell. A view owns a copy of the model, so it can draw on any one thread."""
 
 import copy
+import threading
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -22,6 +23,8 @@ from pegwise.sim.ur5e import add_arm
 FULL_FRAME = Box(0, 0, *IMAGE_SIZE)
 _OVERVIEW_SIZE = (512, 384)
 _SECOND_BASE_M = np.array([1.05, 0.0, 0.0])
+_ONE_AT_A_TIME = threading.Lock()
+"""Mesa's software renderer can crash when two threads draw at once, even in contexts of their own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +47,12 @@ class _View:
     def __init__(self, model: Any, groups: tuple[int, ...]) -> None:
         self._model = model
         self._data = mujoco.MjData(model)
-        self._gl = open_context(*IMAGE_SIZE)
-        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        # Otherwise the texture darkens highlights, and a black part could not glare.
-        GL.glLightModeli(GL.GL_LIGHT_MODEL_COLOR_CONTROL, GL.GL_SEPARATE_SPECULAR_COLOR)
+        with _ONE_AT_A_TIME:
+            self._gl = open_context(*IMAGE_SIZE)
+            self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+            # Otherwise the texture darkens highlights, and a black part could not glare.
+            GL.glLightModeli(GL.GL_LIGHT_MODEL_COLOR_CONTROL, GL.GL_SEPARATE_SPECULAR_COLOR)
         self._scene = mujoco.MjvScene(model, maxgeom=64)
         for flag in ("REFLECTION", "SKYBOX", "HAZE"):
             self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
@@ -58,9 +62,10 @@ class _View:
         self._look: Look | None = None
 
     def close(self) -> None:
-        self._gl.make_current()
-        self._context.free()
-        self._gl.free()
+        with _ONE_AT_A_TIME:
+            self._gl.make_current()
+            self._context.free()
+            self._gl.free()
 
     def _dress(self, look: Look) -> None:
         model = self._model
@@ -75,10 +80,11 @@ class _View:
         model.material("surface").specular = model.material("wall").specular = look.gloss
 
     def _stage(self, snapshot: Snapshot) -> None:
-        self._gl.make_current()
-        if snapshot.look is not self._look:
-            self._dress(snapshot.look)
-            self._look = snapshot.look
+        with _ONE_AT_A_TIME:
+            self._gl.make_current()
+            if snapshot.look is not self._look:
+                self._dress(snapshot.look)
+                self._look = snapshot.look
         self._data.qpos[:] = snapshot.qpos
         self._data.mocap_pos[:], self._data.mocap_quat[:] = snapshot.fixture[:, :3], snapshot.fixture[:, 3:]
         mujoco.mj_kinematics(self._model, self._data)
@@ -90,9 +96,10 @@ class _View:
 
     def _draw(self, box: Box) -> Pixels:
         viewport = mujoco.MjrRect(0, 0, box.width, box.height)
-        mujoco.mjr_render(viewport, self._scene, self._context)
         pixels = np.empty((box.height, box.width, 3), np.uint8)
-        mujoco.mjr_readPixels(pixels, None, viewport, self._context)
+        with _ONE_AT_A_TIME:
+            mujoco.mjr_render(viewport, self._scene, self._context)
+            mujoco.mjr_readPixels(pixels, None, viewport, self._context)
         return np.asarray(cv2.flip(pixels, 0), np.uint8)
 
 
