@@ -165,6 +165,7 @@ def test_an_admin_invites_promotes_disables_and_signs_in_again(page, console, fa
 
     with faults.expected("status of 401|WebSocket connection"):
         from_menu(page, "Sign out")
+        expect(page.get_by_label("Password", exact=True)).to_be_visible()  # Admin has a Name field too
         page.get_by_label("Name", exact=True).fill(own)
         page.get_by_label("Password", exact=True).fill("not the one")
         page.keyboard.press("Enter")

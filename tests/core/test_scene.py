@@ -23,7 +23,7 @@ def test_only_the_name_is_needed(tmp_path):
 
 
 def test_the_examples_load():
-    assert len({load_scene(path).name for path in EXAMPLES}) == 3
+    assert len({load_scene(path).name for path in EXAMPLES}) == 4
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
