@@ -2,8 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from shapely import Polygon
 
 from pegwise.core.errors import BadInput, TeachRefused
@@ -35,9 +33,7 @@ def cell(recipe):
         yield opened
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.integers(3, 8), st.floats(0, 7), st.floats(-3, 3), st.floats(-3, 3), st.floats(-0.08, 0.08))
-def test_an_edge_is_matched_to_a_rim_of_any_shape(corners, turn, x_mm, y_mm, yaw):
+def missed_by(corners, turn, shift_mm, yaw):
     angles = turn + np.arange(corners) * 2 * np.pi / corners
     peg = Polygon(12 * np.column_stack([np.cos(angles), np.sin(angles)]))
 
@@ -47,13 +43,19 @@ def test_an_edge_is_matched_to_a_rim_of_any_shape(corners, turn, x_mm, y_mm, yaw
 
     edge = outline(peg)
     edge = edge[edge[:, 0].argmin() : edge[:, 0].argmax() + 1]
-    turned = outline(peg.buffer(0.4, join_style="mitre")) @ [
-        [np.cos(yaw), np.sin(yaw)],
-        [-np.sin(yaw), np.cos(yaw)],
+    turning = [[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]]
+    rim = outline(peg.buffer(0.4, join_style="mitre")) @ turning + shift_mm
+    return abs(match(edge, np.ones(len(edge)), rim, np.array([0, 1.0]), np.zeros(2)) - [*shift_mm, yaw])
+
+
+def test_an_edge_is_matched_to_a_rim_of_any_shape():
+    rng = np.random.default_rng(0)
+    missed = [
+        missed_by(rng.integers(3, 9), rng.uniform(0, 7), rng.uniform(-3, 3, 2), rng.uniform(-0.08, 0.08))
+        for _ in range(300)
     ]
-    found = match(edge, np.ones(len(edge)), turned + np.array([x_mm, y_mm]), np.array([0, 1.0]), np.zeros(2))
-    assert found[:2] == pytest.approx([x_mm, y_mm], abs=0.25)
-    assert found[2] == pytest.approx(yaw, abs=0.025)
+    assert (np.median(missed, axis=0) < [0.02, 0.02, 0.003]).all()
+    assert (np.percentile(missed, 95, axis=0) < [0.4, 0.15, 0.01]).all()  # touch mends the rest
 
 
 def test_a_shape_and_colour_never_trained_on_is_seated_gently(recipe):

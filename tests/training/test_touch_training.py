@@ -35,12 +35,12 @@ def test_the_environments_pass_gymnasiums_checker(name, arms):
     assert shapes == {"poses": (6 * arms,), "image": (96, 96, 3), "tactile": (15,)}
 
 
-def test_the_reward_is_minus_the_squared_distance_and_a_step_is_five_millimetres():
+def test_the_reward_is_minus_the_squared_distance_and_a_step_is_up_to_five_millimetres():
     with gymnasium.make("pegwise.training:pegwise/PegIn-v0", arms=1) as env:
         env.reset(seed=0)
         steps = [env.step(np.array([0, 0, -1, 0, 0, 0], np.float32)) for _ in range(4)]
         pose = env.unwrapped._task.cell.physics.peg_in_hole()
-    assert steps[2][0]["poses"][2] - steps[3][0]["poses"][2] == pytest.approx(0.005, abs=0.0005)
+    assert 0.004 < steps[2][0]["poses"][2] - steps[3][0]["poses"][2] <= 0.005
     away = np.concatenate([pose[:3] + np.array([0, 0, 0.01]), 0.05 * pose[3:]])
     assert steps[3][1] == pytest.approx(-away @ away)
 
