@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -103,7 +104,7 @@ class _View:
         return np.asarray(cv2.flip(pixels, 0), np.uint8)
 
 
-class CameraView(_View):
+class CameraView(_View, ABC):
     """One of the cell's own cameras, under the scene's light."""
 
     bounds: Box
@@ -132,9 +133,9 @@ class CameraView(_View):
         """A box of the camera's picture, the same as if it were cut from the whole."""
         return self.expose(self.light(snapshot, box), rng)
 
+    @abstractmethod
     def light(self, snapshot: Snapshot, box: Box) -> Pixels:
         """What reaches the sensor, before gain and noise."""
-        raise NotImplementedError
 
     def _aim(self, box: Box, focal_px: float, lit_m: Floats, lamp_m: float) -> None:
         """Frame a box, and centre the shadow map on `lit_m`, from a lamp `lamp_m` away."""

@@ -1,6 +1,7 @@
 """A training run's folder: its settings, checkpoints and finished weights."""
 
 import subprocess
+from abc import abstractmethod
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -21,9 +22,9 @@ class RunSettings(BaseModel):
     budget: float = Field(default=1.0, gt=0, le=10, description="Scales the frames and steps of every stage")
 
     @property
+    @abstractmethod
     def command(self) -> str:
         """What makes this run, and tells it from any other."""
-        raise NotImplementedError
 
 
 class TrainSettings(RunSettings):
