@@ -20,6 +20,10 @@ VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 PYPROJECT = ROOT / "pyproject.toml"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+ALL_TESTS = (
+    ["--ignore=tests/hardware", "--numprocesses=2", "--dist=loadgroup", "--durations=10"],
+    ["tests/hardware", "--durations=10"],  # alone, since the virtual controller runs in real time
+)
 
 
 def step(what: str, *command: "str | Path", advice: str) -> None:
@@ -64,11 +68,9 @@ def main() -> None:
     testing = arguments[:1] == ["test"]
     set_up(dev=testing, cpu="--cpu" in sys.argv)
     if testing:
-        os.chdir(ROOT)
-        command = [str(BIN / "python"), "-m", "pytest", *arguments[1:]]
-    else:
-        command = [str(BIN / "pegwise"), *(arguments or ["serve"])]
-    os.execv(command[0], command)
+        runs = [arguments[1:]] if arguments[1:] else ALL_TESTS
+        sys.exit(max(subprocess.call([BIN / "python", "-m", "pytest", *run], cwd=ROOT) for run in runs))
+    os.execv(BIN / "pegwise", [BIN / "pegwise", *(arguments or ["serve"])])
 
 
 if __name__ == "__main__":

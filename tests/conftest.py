@@ -8,6 +8,13 @@ from pegwise.bench.console import Console
 from tests.people import Person
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes that never change, so that the shared console always sees its tests in the same order."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
+
+
 @pytest.fixture(scope="session")
 def shared_console(tmp_path_factory):
     # The folder's name holds what a database URL would misread.

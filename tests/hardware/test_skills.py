@@ -35,7 +35,8 @@ def test_teach_then_trials_on_both_models(rig, e_series):
         prepare_proof(cell, recipe, PROOF_STARTS[0])
         assert run_trial(cell, skill).failure is None
         low, high = teach_space(seated, cell.tip_check_m)
-        assert ((low < np.array(path)) & (np.array(path) < high)).all()
+        visited = np.array(path.copy())  # the arm's thread is still adding to it
+        assert ((low < visited) & (visited < high)).all()
         rig.present(1)
         assert run_trial(cell, skill).failure is None
     with threads(1), JudgedCell(e_series) as cell:
