@@ -1,34 +1,40 @@
 """All that `pegwise serve` starts, in order, and its orderly end."""
 
-import logging
 import os
 import socket
 import ssl
 from contextlib import ExitStack
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from pegwise.cli.crew import AWAITED, Crew
+from pegwise.cli.folder import own_folder, use_postgres
 from pegwise.core.errors import BadInput
+from pegwise.core.logs import start_logging
 from pegwise.core.settings import LOOPBACK_NAMES, DataFolder, ServerSettings, is_loopback
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def launch(data: DataFolder, host: str, port: int, names: list[str], tls: tuple[Path, Path] | None) -> None:
+def launch(
+    data: DataFolder,
+    host: str,
+    port: int,
+    names: list[str],
+    tls: tuple[Path, Path] | None,
+    postgres: str | None,
+) -> None:
     if tls is None and not is_loopback(host):
         raise BadInput(f"--host {host} can be reached from other machines, so it needs --cert and --key.")
     if tls is not None:
         _check_certificate(*tls)
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    start_logging("server")
     with ExitStack() as stack:
-        _own_folder(stack, data)
+        own_folder(stack, data.root, "Pegwise is already serving this folder. `pegwise link` signs you in.")
         listener = stack.enter_context(_listen(host, port))
         crew = Crew(data)
         stack.callback(crew.stop)
 
-        from pegwise.core.database import Database
+        from pegwise.core.database import Database, postgres_url
         from pegwise.migrations.upgrade import upgrade
         from pegwise.server.auth.credentials import issue_link
         from pegwise.server.http import serve_http
@@ -36,6 +42,8 @@ def launch(data: DataFolder, host: str, port: int, names: list[str], tls: tuple[
         own_name = socket.gethostname() if host in _EVERYWHERE else host
         known = tuple(name.lower() for name in (*names, own_name, *LOOPBACK_NAMES))
         settings = ServerSettings(data, listener.getsockname()[1], tls is not None, known, tuple(AWAITED))
+        if postgres is not None:
+            use_postgres(data, postgres_url(postgres))
         upgrade(data)
         data.address.write_text(settings.url())
         database = Database(data.database_url)
@@ -61,18 +69,6 @@ def _check_certificate(certificate: Path, key: Path) -> None:
         raise BadInput(
             f"{certificate} and {key} are not a PEM certificate and its unencrypted key ({error.strerror})."
         ) from error
-
-
-def _own_folder(stack: ExitStack, data: DataFolder) -> None:
-    try:
-        data.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        stack.enter_context(FileLock(data.root / "lock", blocking=False))
-    except Timeout as error:
-        raise BadInput(
-            f"{data.root}: Pegwise is already serving this folder. `pegwise link` signs you in."
-        ) from error
-    except OSError as error:
-        raise BadInput(f"{data.root}: this cannot be the data folder ({error.strerror}).") from error
 
 
 def _listen(host: str, port: int) -> socket.socket:

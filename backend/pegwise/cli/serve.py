@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 DEFAULT_DATA = Path("pegwise-data")
 Data = Annotated[Path, typer.Option(metavar="DIR", envvar="PEGWISE_DATA", help="The data folder.")]
+Postgres = Annotated[
+    str | None,
+    typer.Option(
+        "--database", metavar="URL", envvar="PEGWISE_DATABASE", help="PostgreSQL, in place of SQLite."
+    ),
+]
 
 
 def _folder(data: Path) -> "DataFolder":
@@ -23,7 +29,7 @@ def _folder(data: Path) -> "DataFolder":
 
 def _served_folder(data: Path) -> "DataFolder":
     folder = _folder(data)
-    if not (folder.address.is_file() and folder.database.is_file()):
+    if not (folder.address.is_file() and (folder.database.is_file() or folder.database_address.is_file())):
         raise BadInput(
             f"{folder.root}: Pegwise has not served this folder. Give the --data of `pegwise serve`."
         )
@@ -42,6 +48,7 @@ def serve(
     ] = False,
     cert: Annotated[Path | None, typer.Option(help="A TLS certificate of your own, PEM.")] = None,
     key: Annotated[Path | None, typer.Option(help="The certificate's private key, PEM.")] = None,
+    database: Postgres = None,
 ) -> None:
     """Start the console, its database, a simulated cell and the workers."""
     from pegwise.cli.launch import launch
@@ -58,7 +65,7 @@ def serve(
         print(f"Browsers warn until they trust {pair[0]}. Its SHA-256 is\n{fingerprint(pair[0])}", flush=True)
     if pair is None and not is_loopback(host):
         raise BadInput(f"--host {host} can be reached from other machines. Add --tls, or --cert and --key.")
-    launch(folder, host, port, names, pair)
+    launch(folder, host, port, names, pair, database)
 
 
 def link(data: Data = DEFAULT_DATA) -> None:

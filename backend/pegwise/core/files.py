@@ -23,9 +23,10 @@ def move_durably(source: Path, target: Path) -> None:
         os.close(folder)
 
 
-def write_durably(target: Path, content: bytes) -> None:
+def write_durably(target: Path, content: bytes, *, private: bool = False) -> None:
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
+        draft.touch(0o600 if private else 0o666)
         draft.write_bytes(content)
         move_durably(draft, target)
     finally:

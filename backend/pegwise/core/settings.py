@@ -28,7 +28,14 @@ class DataFolder:
         return self.root / "pegwise.db"
 
     @property
+    def database_address(self) -> Path:
+        """Holds the URL of the installation's PostgreSQL database. Without it, the database is SQLite."""
+        return self.root / "database-url"
+
+    @property
     def database_url(self) -> str:
+        if self.database_address.exists():
+            return self.database_address.read_text().strip()
         return f"sqlite:///{quote(str(self.database))}"
 
     @property

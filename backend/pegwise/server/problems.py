@@ -1,14 +1,18 @@
 """Every refusal has one shape: a sentence for a person, and the fields at fault."""
 
+import errno
+import logging
 from typing import Any, TypeVar, get_args
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from sqlalchemy.exc import DataError, OperationalError
 from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
 
+from pegwise.core.database import cause_of
 from pegwise.core.errors import BadInput
 from pegwise.core.jobs import JobKind
 
@@ -60,7 +64,20 @@ def _explain(error: dict[str, Any]) -> tuple[str, str]:
     return path[:200].encode(errors="replace").decode(), message
 
 
+def outage(error: OperationalError) -> Refusal:
+    logging.getLogger(__name__).warning("The database failed: %s", cause_of(error))
+    return Refusal(503, "The server cannot use its database. Check that it runs and has free disk.")
+
+
 def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(OperationalError)
+    async def no_database(request: Request, error: OperationalError) -> JSONResponse:
+        return await refused(request, outage(error))
+
+    @app.exception_handler(DataError)
+    async def unstorable(*_: object) -> JSONResponse:
+        return problem(422, "The database cannot hold a value in this request, such as a NUL character.")
+
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         fields = dict(map(_explain, error.errors()[:MAX_FIELDS_NAMED]))
@@ -78,4 +95,6 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def broken(_: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            return problem(507, "The data folder's disk is full. Free some space.")
         return problem(500, "The server met an error. Its terminal shows the cause.")

@@ -1,12 +1,16 @@
 """Bringing a data folder's database up to this release."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import create_engine
+from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DatabaseError
 
+from pegwise.core.database import NETWORK_LIMITS, cause_of, is_sqlite, shown
 from pegwise.core.errors import BadInput
 from pegwise.core.queue import create_queue_tables
 from pegwise.core.settings import DataFolder
@@ -18,22 +22,51 @@ def is_product_table(name: str | None, kind: str, _: object) -> bool:
     return kind != "table" or name in Base.metadata.tables
 
 
-def upgrade(data: DataFolder) -> None:
-    """All migrations are one transaction: a failure or a crash leaves the database as it was."""
+def _config() -> Config:
     config = Config()
     config.set_main_option("script_location", "pegwise.migrations:")
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    engine = create_engine(data.database_url)
+    return config
+
+
+def known_revisions() -> list[str]:
+    """Newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None for a database that Pegwise has never used."""
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+@contextmanager
+def whole_transaction(url: str, *, writing: bool) -> Iterator[Connection]:
+    """It covers changes of tables too, and reads one moment. SQLite checks no foreign key in it."""
+    options = {"isolation_level": "REPEATABLE READ", "connect_args": NETWORK_LIMITS}
+    engine = create_engine(url, **{} if is_sqlite(url) else options)
     try:
         with engine.begin() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # Python's sqlite3 begins none for DDL
-            if not known.issuperset(MigrationContext.configure(connection).get_current_heads()):
-                raise BadInput(f"{data.database}: a newer Pegwise wrote this. Upgrade Pegwise to open it.")
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            if is_sqlite(url):
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                # Python's sqlite3 begins none for DDL or for reading.
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+            yield connection
     except DatabaseError as error:
-        raise BadInput(f"{data.database}: this database cannot be opened ({error.orig}).") from error
+        raise BadInput(f"{shown(url)}: this database cannot be opened ({cause_of(error)}).") from error
     finally:
         engine.dispose()
-    create_queue_tables(data.database_url)
+
+
+def migrate(connection: Connection, revision: str = "head") -> None:
+    config = _config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
+
+
+def upgrade(data: DataFolder) -> None:
+    """All migrations are one transaction: a failure or a crash leaves the database as it was."""
+    url = data.database_url
+    with whole_transaction(url, writing=True) as connection:
+        if revision_of(connection) not in (None, *known_revisions()):
+            raise BadInput(f"{shown(url)}: a newer Pegwise wrote this. Upgrade Pegwise to open it.")
+        migrate(connection)
+    create_queue_tables(url)

@@ -1,12 +1,12 @@
 """A worker process. Its settings are the first line of standard input, and it ends when that pipe closes."""
 
-import logging
 import os
 import signal
 import sys
 
 from filelock import FileLock
 
+from pegwise.core.logs import start_logging
 from pegwise.core.settings import WorkerSettings
 from pegwise.jobs.engine import listen
 from pegwise.jobs.worker import Worker
@@ -20,7 +20,7 @@ def main() -> None:
     if not line:
         return
     settings = WorkerSettings.model_validate_json(line)
-    logging.basicConfig(level=logging.WARNING, format=f"{settings.name}: %(message)s")
+    start_logging(settings.name)
     if settings.cell_id is None:
         os.nice(COMPUTE_NICENESS)
     else:
