@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -10,6 +12,7 @@ from pydantic import ValidationError
 
 from pegwise.core.errors import Halted
 from pegwise.core.files import write_durably
+from pegwise.core.logs import event
 from pegwise.core.protocol import Halt
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,8 @@ class HaltLatch:
         """Set while halted. The cell's guard reads it on every tick."""
         self.halt: Halt | None = None
         self._lock = threading.Lock()
+        self._inserting = False
+        self._owed: str | None = None  # why the cell is to halt after this insertion
         self._file = folder / "halt.json"
         self._alive = folder / "alive"  # only an orderly end removes it
         try:
@@ -41,12 +46,33 @@ class HaltLatch:
             self.stop.set()  # before the disk, which may be slow or full
             try:
                 if first:
+                    event("halted", cause=cause, reason=reason)
                     write_durably(self._file, halt.model_dump_json().encode())
             except OSError:
                 log.exception(
                     "The halt could not be written. It holds, but its reason will not outlast a restart."
                 )
             return halt
+
+    def engage_after_insertion(self, reason: str) -> None:
+        """For a cell that has lost the server: a peg left half in is worse than one that is seated."""
+        with self._lock:
+            if self._inserting:
+                self._owed = self._owed or reason
+                return
+        self.engage("crash", reason)
+
+    @contextmanager
+    def insertion(self) -> Iterator[None]:
+        with self._lock:
+            self._inserting = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._inserting, owed, self._owed = False, self._owed, None
+        if owed is not None:
+            self.engage("crash", owed)
 
     def check(self) -> None:
         if (halt := self.halt) is not None:
@@ -57,6 +83,7 @@ class HaltLatch:
             self._file.unlink(missing_ok=True)
             self.halt = None
             self.stop.clear()
+            event("reset")
 
     def close(self) -> None:
         with self._lock:

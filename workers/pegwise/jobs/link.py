@@ -111,7 +111,7 @@ class Link:
         finally:
             self.connected.clear()
             if self._latch is not None and self.busy.is_set():  # Stop cannot reach the cell now
-                self._latch.engage("crash", "The cell lost its link to the server during a job.")
+                self._latch.engage_after_insertion("The cell lost its link to the server during a job.")
 
     def _obey(self, command: Command) -> None:
         assert self._latch is not None

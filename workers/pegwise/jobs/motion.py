@@ -13,6 +13,7 @@ import torch
 from pegwise.cell.interface import WRIST, Station
 from pegwise.cell.messages import SkillMessage
 from pegwise.core.errors import Halted, PegwiseError
+from pegwise.core.logs import event
 from pegwise.core.protocol import NewTrial, TrialFigures
 from pegwise.core.results import ADVICE, Progress, TrialResult
 from pegwise.core.scene import Scene
@@ -67,16 +68,21 @@ class Motion:
         return whole
 
     def trial(self, skill: Skill, number: int) -> TrialResult:
-        path = self.start_recording("trial.mcap")
-        started_at, began_s = datetime.now(UTC), self.rig.time_s
-        result = None
+        self.latch.check()
+        path, job_id = self.start_recording("trial.mcap"), self.task.assignment.job_id
+        known = {"id": uuid4(), "number": number, "started_at": datetime.now(UTC), "recording": None}
+        result, began_s = None, self.rig.time_s
         try:
-            result = run_trial(self.cell, skill)
+            with self.latch.insertion():
+                event("trial started", job_id=job_id, trial_id=known["id"])
+                result = run_trial(self.cell, skill)
         finally:
-            recording = self.task.outbox.upload(path) if self.end_recording() else None
             figures = self._cut_short(began_s) if result is None else result
-            known = {"id": uuid4(), "number": number, "started_at": started_at, "recording": recording}
-            self.task.hand_in("trials", NewTrial.model_validate(figures.model_dump() | known))
+            trial = NewTrial.model_validate(figures.model_dump() | known)
+            self.task.outbox.pledge(f"/jobs/{job_id}/trials", trial)  # closing the recording takes a while
+            event("trial ended", job_id=job_id, trial_id=trial.id, failure=trial.failure)
+            trial.recording = self.task.outbox.upload(path) if self.end_recording() else None
+            self.task.hand_in("trials", trial)
         outcome = "Seated" if result.failure is None else ADVICE[result.failure]
         self.task.reporter.log(
             f"Insertion {number} ({result.cycle_s:.1f} s, {result.peak_force_n:.1f} N): {outcome}"

@@ -120,8 +120,8 @@ def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) 
 
 @router.post("/jobs/{job_id}/trials", status_code=204)
 def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> None:
-    if trial.recording is not None:
-        server.artifacts.existing(trial.recording)
+    if trial.recording is not None and not server.artifacts.path(trial.recording).is_file():
+        trial.recording = None  # its figures must not be lost with it
     with _own_job(server, worker, job_id) as (session, job):
         if session.scalar(select(TrialRow.serial).filter_by(id=trial.id)) is not None:
             return
