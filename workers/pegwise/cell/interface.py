@@ -123,6 +123,18 @@ class Cell(Protocol):
     def publish(self, message: Message) -> None: ...
 
 
+class Hand(Protocol):
+    """The gripper. Each call returns once the fingers stand still."""
+
+    @property
+    def holding(self) -> bool: ...
+
+    def grip(self) -> bool:
+        """Whether the fingers closed on something."""
+
+    def release(self) -> None: ...
+
+
 class Verdict(NamedTuple):
     depth_m: float
     seated: bool

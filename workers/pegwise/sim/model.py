@@ -20,6 +20,9 @@ FIXTURE_M = np.array([0.45, 0.0, 0.06])
 """The hole's mouth, before a piece is shifted."""
 TIP_CHECK_M = FIXTURE_M + np.array([0.1, 0.0, 0.012])
 
+AWAY_M = 10.0
+"""A peg that is not in the cell waits this far above or below it."""
+
 STUB_RADIUS_M = 0.012
 """A second arm holds the hole by a stub beneath it, with its fingers along x."""
 
@@ -99,6 +102,20 @@ def hold_height_m(part: PartGeometry) -> float:
     return -part.floor_m - 0.015
 
 
+def peg_length_m(part: PartGeometry) -> float:
+    return part.grasp_height_m + 0.01
+
+
+def _occupant(part: PartGeometry) -> str:
+    """A second peg, which production may find or leave in the hole."""
+    radius, top = np.hypot(*part.peg_outline.T).max(), peg_length_m(part)
+    return f"""<body name="occupant" mocap="true" pos="0 0 {-AWAY_M}">
+      <geom type="mesh" mesh="peg" material="peg"/>
+      <geom class="contact" conaffinity="1" type="box" size="{radius} {radius} {top / 2}"
+            pos="0 0 {top / 2}"/>
+    </body>"""
+
+
 def _wrist_camera(scene: Scene, part: PartGeometry) -> str:
     position, rotation = _camera_pose(scene)
     quat, back = _text(rotation.as_quat(scalar_first=True)), _text(position + rotation.apply([0, 0, 0.02]))
@@ -155,7 +172,7 @@ def build_model(scene: Scene, part: PartGeometry, sensors: Sensors) -> Any:
     meshes = [
         _visual("plate", plate, f'texcoord="{_text(texcoords)}"'),
         _visual("wall", wall_mesh(part.hole_outline, -part.floor_m, 0, inward=True)),
-        _visual("peg", wall_mesh(part.peg_outline, 0, part.grasp_height_m + 0.01, inward=False)),
+        _visual("peg", wall_mesh(part.peg_outline, 0, peg_length_m(part), inward=False)),
         *(f'<mesh name="hole{i}" vertex="{_text(piece)}"/>' for i, piece in enumerate(part.hole_pieces)),
     ]
     if part.peg_hull is None:
@@ -222,5 +239,6 @@ def build_model(scene: Scene, part: PartGeometry, sensors: Sensors) -> Any:
     {_tip_check_card() if on_wrist else _fixed_camera()}
     {_arm("peg", part.grasp_height_m, tool, peg)}
     {holder}
+    {_occupant(part) if on_wrist and fixture else ""}
   </worldbody>
 </mujoco>""")

@@ -12,7 +12,16 @@ from pegwise.cell.interface import TICK_S, Floats, Sample
 from pegwise.cell.poses import vector
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import Sensors
-from pegwise.sim.model import ARM_DOFS, ARM_QPOS, PHYSICS_STEP_S, build_model, hold_height_m
+from pegwise.sim.model import (
+    ARM_DOFS,
+    ARM_QPOS,
+    AWAY_M,
+    GRASP_N_M,
+    PHYSICS_STEP_S,
+    build_model,
+    hold_height_m,
+    peg_length_m,
+)
 from pegwise.sim.piece import Piece
 from pegwise.sim.shapes import build_part
 
@@ -21,6 +30,8 @@ _FILTER_HZ = 30.0
 _SMOOTHING = 1 - math.exp(-2 * math.pi * _FILTER_HZ * TICK_S)
 _NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, after the filter
 _SUBSTEPS = round(TICK_S / PHYSICS_STEP_S)
+_AXIAL = 9  # the joint along which the peg gives in the fingers
+_PALM_M = 0.015  # a slipping peg meets the gripper's palm here
 
 
 def _grasp_joints(arm: int) -> slice:
@@ -60,6 +71,8 @@ class Physics:
         self.data = mujoco.MjData(self.model)
         self.arms = [_Arm(self, index) for index in range(sensors.arms)]
         self.peak_force_n = 0.0
+        self.peg_length_m, self.holding = peg_length_m(self.part), True
+        self._slip_n: float | None = None
         self._bias = np.zeros(6)
         self._rng = np.random.default_rng(0)
         self._floor = self.model.geom(f"hole{len(self.part.hole_pieces) - 1}")
@@ -70,22 +83,44 @@ class Physics:
         model, data = self.model, self.data
         mujoco.mj_resetData(model, data)
         self.arms = [_Arm(self, index) for index in range(len(self.arms))]
-        grasps = (
-            (piece.grasp_m, piece.grasp_rad, self.part.grasp_height_m),
-            (piece.hold_m, piece.hold_rad, hold_height_m(self.part)),
-        )
         for index, arm in enumerate(self.arms):
             arm.position[:] = poses[index, :3]
             arm.quat[:] = Rotation.from_rotvec(poses[index, 3:]).as_quat(scalar_first=True)
-            (error_m, error_rad, height_m), joints = grasps[index], _grasp_joints(index)
-            lever = np.array([0, 0, height_m])
-            shift = error_m + Rotation.from_euler("XYZ", error_rad).apply(lever) - lever
-            data.qpos[joints] = model.qpos_spring[joints] = np.concatenate([shift, error_rad])
+        self.hold(piece)
         if len(self.arms) == 1:
-            data.mocap_pos[0] = poses[1, :3] + piece.hold_m
-            data.mocap_quat[0] = Rotation.from_euler("XYZ", piece.hold_rad).as_quat(scalar_first=True)
+            self.fix(piece, poses[1, :3])
+        else:
+            self._grasp(1, piece.hold_m, piece.hold_rad, hold_height_m(self.part))
         self._floor.pos[2] = self._floor_z
         self._bias, self._rng, self.peak_force_n = piece.force_bias, rng, 0.0
+
+    def fix(self, piece: Piece, at_m: Floats) -> None:
+        """Put an empty hole into the fixture."""
+        self.data.mocap_pos[0] = at_m + piece.hold_m
+        self.data.mocap_quat[0] = Rotation.from_euler("XYZ", piece.hold_rad).as_quat(scalar_first=True)
+        self.occupy(None)
+
+    def occupy(self, top_m: float | None) -> None:
+        """Stand another peg in the fixture's hole, with its top this far above the mouth. None removes it."""
+        if self.model.nmocap > 1:
+            up_m = -AWAY_M if top_m is None else top_m - self.peg_length_m
+            self.data.mocap_pos[1] = self.data.mocap_pos[0] + [0, 0, up_m]
+            self.data.mocap_quat[1] = self.data.mocap_quat[0]
+
+    def hold(self, piece: Piece, slip_n: float | None = None) -> None:
+        """Put the piece's peg into the fingers. Pushed harder than `slip_n`, it slides up in them."""
+        self._grasp(0, piece.grasp_m, piece.grasp_rad, self.part.grasp_height_m)
+        self.holding, self._slip_n = True, slip_n
+
+    def let_go(self) -> None:
+        self._grasp(0, np.array([0, 0, AWAY_M]), np.zeros(3), 0.0)
+        self.holding, self._slip_n = False, None
+
+    def _grasp(self, arm: int, error_m: Floats, error_rad: Floats, height_m: float) -> None:
+        lever, joints = np.array([0, 0, height_m]), _grasp_joints(arm)
+        shift = error_m + Rotation.from_euler("XYZ", error_rad).apply(lever) - lever
+        self.data.qpos[joints] = self.model.qpos_spring[joints] = np.concatenate([shift, error_rad])
+        self.data.qvel[arm * ARM_DOFS + 6 : (arm + 1) * ARM_DOFS] = 0
 
     def block(self) -> None:
         """Fill the lower half of the hole."""
@@ -124,6 +159,9 @@ class Physics:
             if data.ncon:
                 totals += data.qfrc_constraint
                 self.peak_force_n = max(self.peak_force_n, math.hypot(*on_peg.tolist()))
+        if self._slip_n is not None:
+            slid_m = min(data.qpos[_AXIAL] - self._slip_n / GRASP_N_M, _PALM_M)
+            model.qpos_spring[_AXIAL] = max(model.qpos_spring[_AXIAL], slid_m)
         samples = []
         for index, arm in enumerate(self.arms):
             pose, wrench = arm.sense(totals[index * ARM_DOFS : index * ARM_DOFS + 6] / _SUBSTEPS)
