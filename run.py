@@ -21,8 +21,8 @@ BIN = VENV / "bin"
 PYPROJECT = ROOT / "pyproject.toml"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 ALL_TESTS = (
-    ["--ignore=tests/hardware", "--numprocesses=2", "--dist=loadgroup", "--durations=10"],
-    ["tests/hardware", "--durations=10"],  # alone, since the virtual controller runs in real time
+    ["-m", "not realtime", "--numprocesses=2", "--dist=loadgroup", "--durations=10"],
+    ["-m", "realtime", "--durations=10"],
 )
 
 
@@ -70,7 +70,7 @@ def main() -> None:
     if testing:
         runs = [arguments[1:]] if arguments[1:] else ALL_TESTS
         sys.exit(max(subprocess.call([BIN / "python", "-m", "pytest", *run], cwd=ROOT) for run in runs))
-    os.execv(BIN / "pegwise", [BIN / "pegwise", *(arguments or ["serve"])])
+    os.execv(BIN / "pegwise", [str(BIN / "pegwise"), *(arguments or ["serve"])])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One real `pegwise serve` for the tests that can share it, and one part taught on it."""
 
+import os
 import uuid
 
 import pytest
@@ -7,12 +8,16 @@ import pytest
 from pegwise.bench.console import Console
 from tests.people import Person
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as `pegwise` does: spinning threads would starve a lane
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Two lanes that never change, so that the shared console always sees its tests in the same order."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
+        if {"rig", "cb3", "e_series"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.realtime)
 
 
 @pytest.fixture(scope="session")

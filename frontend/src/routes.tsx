@@ -4,6 +4,7 @@ import { AccountPage } from "./features/account/AccountPage";
 import { AdminPage } from "./features/admin/AdminPage";
 import { AuditPage } from "./features/admin/AuditPage";
 import { AlarmsPage } from "./features/alarms/AlarmsPage";
+import { CellPage } from "./features/cell/CellPage";
 import { Commanding } from "./features/control/control";
 import { JobPage } from "./features/jobs/JobPage";
 import { JobsPage } from "./features/jobs/JobsPage";
@@ -63,6 +64,7 @@ const pages = [
   },
   { element: <For needed="engineer" />, children: [{ path: "/jobs/train", Component: TrainPage }] },
   { path: "/overview", Component: OverviewPage },
+  { path: "/cell", Component: CellPage },
   { path: "/alarms", Component: AlarmsPage },
   { path: "/parts", Component: PartsPage },
   { path: "/parts/:partId", Component: PartPage },

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.driver import JOB_MS, PHONE, button, expect_state, go, link, panel
+from tests.console.driver import JOB_MS, PHONE, button, expect_state, go, link, panel, serious_axe_findings
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_lighting_added_in_the_part_form_is_chosen(signed_in, console):
     expect(page.get_by_role("row", name="Night shift")).to_contain_text("-135°")
 
 
-def test_train_job_shows_curves_and_log_and_can_be_cancelled(signed_in):
+def test_train_job_shows_curves_and_log_and_can_be_cancelled_and_retried(signed_in):
     page = signed_in
     go(page, "Jobs")
     link(page, "New train job").click()
@@ -76,16 +76,45 @@ def test_train_job_shows_curves_and_log_and_can_be_cancelled(signed_in):
     expect(page.get_by_role("log").locator("time").first).to_be_visible()
     button(page, "Cancel job").click()
     expect(panel(page, "Status")).to_contain_text("Cancelled", timeout=JOB_MS)
+    first = page.url
+    button(page, "Retry").click()
+    expect(page).not_to_have_url(first)
+    button(page, "Exact request").click()
+    expect(panel(page, "Status")).to_contain_text('"budget": 0.02')
+    button(page, "Cancel job").click()
+    expect(panel(page, "Status")).to_contain_text("Cancelled", timeout=JOB_MS)
 
 
-def test_every_page_fits_a_phone_and_keeps_stop_in_reach(signed_in, console, place):
-    page, part = signed_in, place["part_id"]
+def test_every_page_fits_a_phone_passes_axe_and_keeps_stop_in_reach(signed_in, console, proven):
+    page, part = signed_in, proven["part_id"]
     page.set_viewport_size(PHONE)
-    pages = ["", "parts", "parts/new", f"parts/{part}", "lightings", "jobs", "jobs/train", "results"]
-    for path in [*pages, f"parts/{part}/touch/1", f"results/{part}/1/seam", "no/such/page"]:
+    page.emulate_media(reduced_motion="reduce")
+    trial = console.get("/trials", job_id=proven["id"])["items"][0]["id"]
+    pages = [
+        *("", "cell", "setup/new", "lightings", "jobs", "jobs/train", f"jobs/{proven['id']}", "no/such/page"),
+        *(
+            "parts",
+            "parts/new",
+            "parts/import",
+            f"parts/{part}",
+            f"parts/{part}/report",
+            f"parts/{part}/touch/1",
+        ),
+        *(
+            "results",
+            "results/storage",
+            f"results/{part}/1/seam",
+            f"trials/{trial}",
+            f"recipes/{proven['recipe_id']}",
+        ),
+    ]
+    findings = []
+    for path in pages:
         page.goto(f"{console.url}/{path}")
         expect_state(page, "Idle")
         expect(page.get_by_label("Loading")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+        findings += [f"{path}: {finding}" for finding in serious_axe_findings(page)]
         page.keyboard.press("End")
         expect(button(page, "Stop")).to_be_in_viewport(ratio=1)
+    assert findings == []

@@ -74,6 +74,7 @@ def test_a_viewer_watches_hears_of_the_end_and_can_only_stop(page, console, prov
     go(page, "Overview")
     expect(panel(page, "Simulated cell")).to_contain_text(job["title"])
     expect(panel(page, "Simulated cell")).to_contain_text("Control: Owner")
+    expect(page.get_by_role("banner")).to_contain_text("Production · recipe 1")
     link(page, "Watch Simulated cell").click()
     expect(page.get_by_role("figure", name="Wrist camera")).to_contain_text("Live")
     page.keyboard.press("Alt+S")
@@ -124,7 +125,7 @@ def test_an_operator_takes_over_recovers_and_runs(page, console, proven):
 
 def test_an_engineer_looks_over_the_plant_and_makes_a_token(page, console, proven):
     name = join(page, console, "engineer")
-    for section in ("Parts", "Lightings", "Jobs", "Results"):
+    for section in ("Parts", "Lightings", "Jobs", "Results", "Cell"):
         visit(page, section)
     go(page, "Set-up")
     expect(link(page, "Add a real cell")).to_be_visible()

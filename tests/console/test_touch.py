@@ -36,6 +36,20 @@ def hold_up(page, console):
     assert any(speed > 3 for speed in islice(speeds_mm_s(console), 1000))
 
 
+def jog_by_gamepad(page, console):
+    """No browser lets a test plug one in, so the page is handed what its API would give."""
+    page.evaluate("""() => {
+        window.pad = {mapping: "standard", axes: [0, 0, 0, -1], buttons: Array.from({length: 6}, () => ({}))};
+        navigator.getGamepads = () => [null, window.pad];
+    }""")
+    expect_standing(console)
+    expect(button(page, "Up")).to_be_enabled()
+    page.evaluate("pad.buttons[5].pressed = true")
+    assert any(speed > 3 for speed in islice(speeds_mm_s(console), 1000))
+    page.evaluate("pad.buttons[5].pressed = false")
+    expect_standing(console)
+
+
 def jog_one(page, console, other):
     """The mouse button stays down through each way in which a hold can end."""
     page.get_by_label("Disassemblies", exact=True).fill("1")
@@ -44,6 +58,7 @@ def jog_one(page, console, other):
     button(page, "Collect").click()
     expect(panel(page, "Jog")).to_contain_text("Raise the peg")
     expect(button(page, "The peg is out")).to_be_disabled()
+    jog_by_gamepad(page, console)
     hold_up(page, console)
     page.evaluate("dispatchEvent(new Event('blur'))")
     expect_standing(console)
@@ -109,6 +124,7 @@ def test_the_guided_chain(page, console):
     expect(collect).to_contain_text("1 of 20 kept", timeout=JOB_MS)
     jog_one(page, console, page.context.new_page())
     expect(collect).to_contain_text("2 of 20 kept", timeout=JOB_MS)
+    expect(page.get_by_role("img", name="Start offsets of 2 demonstrations")).to_be_visible()
     replay_one(page)
     button(page, "Discard").last.click()
     expect(collect).to_contain_text("1 of 20 kept")

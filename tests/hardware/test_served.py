@@ -11,6 +11,8 @@ import pytest
 from pegwise.bench.console import Console
 from pegwise.bench.ur_rig import Rig
 from pegwise.core.errors import PegwiseError
+from pegwise.skills.touch.recipe import TouchRecipe
+from pegwise.skills.touch.recorded import read_demonstration
 from tests.hardware.plant import Plant, until
 
 PIN = {"size_mm": 20, "clearance_mm": 1, "depth_mm": 10}
@@ -57,6 +59,7 @@ def test_teach_then_run_until_the_mount_changes(rig, plant):
     assert rig.ask("state")["verdict"]["seated"]
     trials = plant.console.get("/trials", part_id=place["part_id"], purpose="production")["items"]
     assert [(trial["success"], trial["simulated"]) for trial in trials] == [(True, False)] * 2
+    assert all(0 < np.hypot(*trial["start_offset_mm"]) < 7.5 for trial in trials)
 
     plant.fit(rig, limits={"speed_mm_s": 25}, camera={"mount": "A longer bracket"})
     assert len(plant.console.get(f"/cells/{plant.id}/setup")["needing_proof"]) == 1
@@ -140,7 +143,7 @@ def test_the_preview_and_the_gripper_need_no_hand_push(rig, plant):
 
 
 @pytest.mark.parametrize("rig", ["touch_rig"], indirect=True)
-def test_demonstrate_with_fingers_of_another_grid(rig, plant):
+def test_demonstrate_with_fingers_of_another_grid(rig, plant, tmp_path):
     plant.fit(rig, fingers=[finger.model_dump() | {"crop": CROP} for finger in rig.setup.fingers])
     place = plant.new_part(spec=PIN)
     with pytest.raises(PegwiseError, match="camera on the wrist"):
@@ -154,6 +157,16 @@ def test_demonstrate_with_fingers_of_another_grid(rig, plant):
     assert [(each["simulated"], each["sensors"]["arms"]) for each in shown] == [(False, 1)] * 2
     assert depth_mm(rig) > 9
     assert shown[0]["sensors"]["markers"] < 99
+    (file := tmp_path / "shown.mcap").write_bytes(
+        plant.console.http.get(f"/demonstrations/{shown[1]['id']}/recording").content
+    )
+    shipped = TouchRecipe.load(None, 1)
+    pushes_n = [shipped.basis.load(beat.moment.touch)[2] for beat in read_demonstration(file, shipped)[0]]
+    assert abs(pushes_n[0]) < 1 < max(pushes_n) < 30
+
+    gels = plant.console.get(f"/cells/{plant.id}/upkeep")["gels"]
+    assert gels["contacts"] >= 2 and gels["calibrated_at"]
+    assert plant.console.post(f"/cells/{plant.id}/new-gels")["gels"]["contacts"] == 0
 
     plant.succeeds(plant.start("retract"))
     assert "not seated" in plant.console.wait(plant.start("demonstrate", **place))["message"]

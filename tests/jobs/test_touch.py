@@ -54,6 +54,7 @@ def test_kept_demonstrations_are_trained_on_and_training_outlives_its_worker(con
     checkpoint = console.data / "workers/compute/jobs" / job["id"] / "training/touch-basis.safetensors"
     written = checkpoint.stat().st_mtime_ns
     console.http.patch(f"/demonstrations/{first['id']}", json={"kept": True})
+    assert console.get("/demonstrations", trained_by=job["id"])["items"] == [second]
     kill_worker(console, "compute")
     console.wait(job, until=lambda job: job["stage"] == "Learning to insert")
     assert checkpoint.stat().st_mtime_ns == written

@@ -158,6 +158,9 @@ class DemonstrationFigures(BaseModel):
     sensors: Sensors
     duration_s: float
     sideways_mm: float | None = Field(description="How far beside the hole the replay landed on purpose")
+    start_offset_mm: tuple[float, float] | None = Field(
+        default=None, description="Where the replay began, from the hole, along the holder's x and y"
+    )
 
 
 class NewDemonstration(DemonstrationFigures):

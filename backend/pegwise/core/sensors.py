@@ -21,6 +21,9 @@ class Sensors(BaseModel):
         fingers = ("peg-left", "peg-right", "hole-left", "hole-right")[: 2 * arms]
         return cls(arms=arms, camera="fixed", fingers=fingers, markers=99)
 
+    def same_but_for_the_grid(self, other: Self) -> bool:
+        return other.model_copy(update={"markers": self.markers}) == self
+
     def __str__(self) -> str:
         touch = (
             f"{len(self.fingers)} tactile fingers of {self.markers} markers" if self.fingers else "no touch"

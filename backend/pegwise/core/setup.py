@@ -41,6 +41,9 @@ class Robot(_Section):
     upper_registers: bool = Field(
         default=False, description="Leave registers 0 to 23 to a fieldbus. Not for PolyScope 5.23 or later"
     )
+    watchdog_hz: float = Field(
+        default=10, ge=7, le=50, description="The controller stops when commands come less often than this"
+    )
 
     @field_validator("host")
     @classmethod

@@ -15,6 +15,7 @@ from pegwise.core.protocol import DemonstrationFigures
 from pegwise.core.sensors import Arms, Sensors
 from pegwise.core.tables import DemonstrationRow
 from pegwise.server.context import Server
+from pegwise.server.jobs.store import find_job
 from pegwise.server.problems import Refusal
 from pegwise.server.replay import Replay, replay
 
@@ -41,6 +42,7 @@ class DemonstrationPage(BaseModel):
 
 class DemonstrationFilter(BaseModel):
     job_id: UUID | None = None
+    trained_by: UUID | None = Field(default=None, description="A train job that mixed them in")
     part_id: RowId | None = None
     lighting_id: RowId | None = None
     kept: bool | None = None
@@ -66,7 +68,7 @@ def unfit_for_training(kept: Sequence[DemonstrationRow], arms: Arms) -> str | No
         )
     wanted = Sensors.for_touch(arms)
     for row in kept:
-        if (sensors := Sensors.model_validate(row.sensors)) != wanted:
+        if not wanted.same_but_for_the_grid(sensors := Sensors.model_validate(row.sensors)):
             return (
                 f"Demonstration {row.serial} is from a cell with {sensors}, "
                 f"but this training is for {wanted}. Discard it, or train for its cell."
@@ -89,11 +91,15 @@ def _find(session: Session, demonstration_id: UUID) -> DemonstrationRow:
 def list_demonstrations(server: Server, wanted: Annotated[DemonstrationFilter, Query()]) -> DemonstrationPage:
     """Newest first."""
     query = select(DemonstrationRow).filter_by(
-        **wanted.model_dump(exclude_none=True, exclude={"before", "limit"})
+        **wanted.model_dump(exclude_none=True, exclude={"before", "limit", "trained_by"})
     )
     if wanted.before is not None:
         query = query.where(DemonstrationRow.serial < wanted.before)
     with server.database.read() as session:
+        if wanted.trained_by is not None:
+            query = query.where(
+                DemonstrationRow.recording.in_(find_job(session, wanted.trained_by).demonstrations)
+            )
         rows = session.scalars(query.order_by(DemonstrationRow.serial.desc()).limit(wanted.limit + 1)).all()
     page = rows[: wanted.limit]
     return DemonstrationPage(

@@ -450,6 +450,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/cells/{cell_id}/upkeep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Upkeep */
+        get: operations["get_upkeep"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cells/{cell_id}/new-gels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Note New Gels
+         * @description Say that the tactile gels have been changed, which restarts their count.
+         */
+        post: operations["note_new_gels"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/cells/{cell_id}": {
         parameters: {
             query?: never;
@@ -1445,6 +1482,22 @@ export interface components {
              * @enum {string}
              */
             state: "offline" | "idle" | "starting" | "running" | "stopping" | "halted";
+            /**
+             * Packml
+             * @description The same state by its PackML name. Held waits for a go-ahead
+             * @enum {string}
+             */
+            packml: "Stopped" | "Idle" | "Starting" | "Execute" | "Held" | "Stopping" | "Aborted";
+            /**
+             * Mode
+             * @description Of its job
+             */
+            mode: ("production" | "teaching" | "manual") | null;
+            /**
+             * Recipe Version
+             * @description Of the recipe that its job runs or proves
+             */
+            recipe_version: number | null;
             halt: components["schemas"]["Halt"] | null;
             /** @description The job that has the cell */
             job: components["schemas"]["Job"] | null;
@@ -1669,6 +1722,14 @@ export interface components {
              */
             sideways_mm: number | null;
             /**
+             * Start Offset Mm
+             * @description Where the replay began, from the hole, along the holder's x and y
+             */
+            start_offset_mm?: [
+                number,
+                number
+            ] | null;
+            /**
              * Serial
              * @description Counts from 1 over all demonstrations
              */
@@ -1847,6 +1908,21 @@ export interface components {
              * @default
              */
             confirmed?: string;
+        };
+        /** Gels */
+        Gels: {
+            /**
+             * Contacts
+             * @description Insertions and demonstrations since they were changed
+             */
+            contacts: number;
+            /** Changed At */
+            changed_at: string | null;
+            /**
+             * Calibrated At
+             * @description Null if no calibration fits the present set-up
+             */
+            calibrated_at: string | null;
         };
         /** GoAhead */
         GoAhead: {
@@ -2784,6 +2860,12 @@ export interface components {
              * @default false
              */
             upper_registers?: boolean;
+            /**
+             * Watchdog Hz
+             * @description The controller stops when commands come less often than this
+             * @default 10
+             */
+            watchdog_hz?: number;
         };
         /** RunRequest */
         RunRequest: {
@@ -3452,6 +3534,26 @@ export interface components {
              * @description Pass as `before` for the next page; null on the last
              */
             next: number | null;
+        };
+        /** Upkeep */
+        Upkeep: {
+            /**
+             * Insertions
+             * @description Ever made on this cell, proofs included
+             */
+            insertions: number;
+            /**
+             * Force Confirmed At
+             * @description A real cell's hand push, if it still holds
+             */
+            force_confirmed_at: string | null;
+            /**
+             * Oldest Recipe At
+             * @description Of those in use. Each holds a camera calibration
+             */
+            oldest_recipe_at: string | null;
+            /** @description Of a real cell with tactile fingers */
+            gels: components["schemas"]["Gels"] | null;
         };
         /** User */
         User: {
@@ -4488,6 +4590,68 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_upkeep: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Upkeep"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_new_gels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Upkeep"];
+                };
             };
             /** @description Refused */
             "4XX": {
@@ -5986,6 +6150,8 @@ export interface operations {
         parameters: {
             query?: {
                 job_id?: string | null;
+                /** @description A train job that mixed them in */
+                trained_by?: string | null;
                 part_id?: number | null;
                 lighting_id?: number | null;
                 kept?: boolean | null;

@@ -56,7 +56,7 @@ export class JogLink {
     if (ticket === null) this.release();
   }
 
-  /** `holder` names the pointer or key. */
+  /** `holder` names the pointer, key or stick. */
   press(holder: string, way: Way): void {
     if (this.refusal !== null || this.ticket === null) return;
     this.held.set(holder, way);

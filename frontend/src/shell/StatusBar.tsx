@@ -43,13 +43,13 @@ export function StatusBar() {
         <img src="/logo.svg" width={28} height={28} alt="" />
         Pegwise
       </Link>
-      <div className={classes.cell}>
+      <Link to="/cell" className={classes.cell}>
         <SourceBadge simulated={cell.simulated} />
         <div className={classes.reading}>
           <small>{cell.name}</small>
           <CellState state={lost ? "unknown" : cell.state} label="Cell state" />
         </div>
-      </div>
+      </Link>
       <div className={`${classes.reading} ${classes.holder}`}>
         <small>Control</small>
         {holderName(control)}
@@ -57,6 +57,10 @@ export function StatusBar() {
       <LinkAge />
       {cell.job && !lost && (
         <Link to="/" className={classes.job}>
+          <small>
+            {words(cell.mode!)}
+            {cell.recipe_version !== null && ` · recipe ${cell.recipe_version}`}
+          </small>
           <span>{cell.job.title}</span>
           <Progress
             value={100 * cell.job.fraction}

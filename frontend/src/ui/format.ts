@@ -34,3 +34,9 @@ export const words = (key: string): string => key.charAt(0).toUpperCase() + key.
 
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+/** In whole days, for what ages slowly. */
+export function daysOld(iso: string): string {
+  const days = Math.floor((Date.now() - Date.parse(iso)) / 86_400_000);
+  return days < 1 ? "Under a day" : plural(days, "day");
+}

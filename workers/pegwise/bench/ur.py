@@ -15,8 +15,9 @@ from pegwise.core.errors import BadInput, Halted, TeachRefused
 from pegwise.core.results import Progress, Report, TrialResult
 from pegwise.core.setup import RATE_HZ, Model
 from pegwise.core.statistics import wilson
+from pegwise.hardware.cell import ON_TIME_S
 
-_ON_TIME_S, _STILL_S = 0.004, 0.2
+_STILL_S = 0.2
 
 
 def models_named(names: Sequence[str]) -> list[Model]:
@@ -69,7 +70,7 @@ def bench_insertions(model: Model, trials: int, seed: int, report: Report) -> di
         "teach_robot_s": taught and round(taught.robot_s - taught.compute_s, 1),
         "teach_compute_s": taught and round(taught.compute_s, 1),
         "ticks": len(lateness_s),
-        "within_4_ms": round(float(np.mean(lateness_s <= _ON_TIME_S)), 5),
+        "within_4_ms": round(float(np.mean(lateness_s <= ON_TIME_S)), 5),
         "p99_late_ms": round(1000 * float(np.percentile(lateness_s, 99)), 2),
         "max_late_ms": round(1000 * float(lateness_s.max()), 1),
         "ended": ended,

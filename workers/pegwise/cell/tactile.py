@@ -72,3 +72,7 @@ class TouchBasis:
         """The wrench on the peg's tool point, in N and N m along the tool's axes."""
         load: Floats = features @ self.to_load[:-1] + self.to_load[-1]
         return load
+
+    def features_of(self, load: Floats) -> Floats:
+        """The smallest features that stand for this load."""
+        return np.asarray(np.linalg.lstsq(self.to_load[:-1].T, load - self.to_load[-1])[0], float)

@@ -85,8 +85,11 @@ class Arm:
             self._listen()
         except EOFError:
             with suppress(subprocess.TimeoutExpired):
-                if not self.ended and self._child.process.wait(0.03) == -signal.SIGALRM:  # its own timer
+                status = None if self.ended else self._child.process.wait(0.03)
+                if status == -signal.SIGALRM:  # its own timer
                     self.end(problems.LINK_CLOSED if self.newest else problems.unreachable(self._host))
+                elif status in (-signal.SIGSEGV, -signal.SIGABRT):  # ur_rtde, as it reconnects
+                    self.end(problems.DRIVER_CRASHED)
         finally:
             self.end(problems.DRIVER_LOST)
             # A program that was never ours is not ours to stop.

@@ -24,6 +24,8 @@ from pegwise.hardware.problems import Blocker, NotReady
 from pegwise.hardware.reports import Order, Reading
 from pegwise.hardware.senses import Senses
 
+ON_TIME_S = 0.004
+
 _SETTLE_S, _TARE_S = 0.04, 0.048
 _KEPT_READINGS, _KEPT_TICKS = 4096, 1_000_000
 _JOG_LEAD_S, _JOG_GIVE_N = 0.15, 8.0

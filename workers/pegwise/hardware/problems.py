@@ -23,6 +23,10 @@ LINK_CLOSED = Blocker("unreachable", "The link to the robot was closed. Check it
 LINK_SILENT = Blocker("unreachable", "The link to the robot went silent. Check its cable and the network.")
 FORCE_STALE = Blocker("force_stale", "The force sensor gives no new readings. Check its cable.")
 DRIVER_LOST = Blocker("driver", "The arm's driver ended unexpectedly. See the worker's log.")
+DRIVER_CRASHED = Blocker(
+    "driver",
+    "The arm's driver ended in a crash, as it can when the link to the robot was closed. Check its cable.",
+)
 PROGRAM_RUNNING = Blocker("program_running", "The robot is running a program. Stop it on the pendant.")
 PROGRAM_STOPPED = Blocker(
     "program_stopped",

@@ -14,9 +14,6 @@ from pegwise.hardware import problems
 from pegwise.hardware.mount import metres
 from pegwise.hardware.problems import Blocker, NotReady
 
-WATCHDOG_HZ = 7.0
-"""The controller stops after 143 ms without a command: a stall of 100 ms passes, and 200 ms still holds."""
-
 _ACCELERATION_M_S2 = 2.0
 _SENDING_S = 0.11
 _UPLOAD, _UPPER_REGISTERS, _NO_EXTERNAL_FORCE = 0x01, 0x08, 0x40
@@ -81,6 +78,7 @@ class Controller:
         robot, self._tool = setup.robot, setup.tool
         flags = _UPLOAD | _NO_EXTERNAL_FORCE | _UPPER_REGISTERS * robot.upper_registers
         self._period_s, self._free = 1 / RATE_HZ[robot.model], False
+        self._watchdog_hz = robot.watchdog_hz
         try:
             self._rtde = _library("rtde_control").RTDEControlInterface(
                 robot.host, RATE_HZ[robot.model], flags, 50002, _NO_PRIORITY
@@ -102,7 +100,7 @@ class Controller:
         loaded = not tool.payload_kg or rtde.setPayload(
             tool.payload_kg, metres(tool.payload_centre_mm).tolist()
         )
-        if not (loaded and rtde.setWatchdog(WATCHDOG_HZ)):
+        if not (loaded and rtde.setWatchdog(self._watchdog_hz)):
             raise NotReady([problems.PROGRAM_STOPPED])
 
     def connected(self) -> bool:

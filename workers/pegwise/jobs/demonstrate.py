@@ -104,7 +104,8 @@ def _demonstrate(
     try:
         demonstrator = Demonstrator(motion.cell, recipe)
         pilot = person or policy_pilot(recipe, start_pose(demonstrator.seated, (x_mm, y_mm)))
-        beats = demonstrator.replay(demonstrator.take_apart(pilot), sideways_m)
+        way_out = demonstrator.take_apart(pilot)
+        beats = demonstrator.replay(way_out, sideways_m)
     finally:
         whole = motion.end_recording()
     if not whole:
@@ -118,6 +119,7 @@ def _demonstrate(
         sensors=motion.cell.sensors,
         duration_s=motion.rig.time_s - began_s,
         sideways_mm=None if sideways_m is None else 1000 * reach_m,
+        start_offset_mm=tuple(1000 * (way_out[-1] - way_out[0])[:2]),
         recording=motion.task.outbox.upload(path),
     )
     motion.task.hand_in("demonstrations", shown)

@@ -9,7 +9,7 @@ from pegwise.cell.interface import Floats
 from pegwise.cell.messages import Sink
 from pegwise.cell.poses import between
 from pegwise.core.setup import Setup
-from pegwise.hardware.cell import RealCell
+from pegwise.hardware.cell import ON_TIME_S, RealCell
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.preflight import tell, telling_blockers
 from pegwise.jobs.rig import Seed
@@ -116,3 +116,7 @@ def real_rig(task: Task, setup: Setup, depth_m: float, sink: Sink, latch: HaltLa
         for worn in cell.worn:
             task.reporter.log(worn)
         yield RealRig(cell, depth_m)
+        on_time = np.array(cell.lateness_s.copy()) <= ON_TIME_S
+        task.reporter.log(
+            f"{on_time.mean():.2%} of {len(on_time):,} control ticks were within 4 ms of their time."
+        )

@@ -36,6 +36,7 @@ def run_trial(station: Station, skill: Skill) -> TrialResult:
     station.begin_trial()
     observation = station.tare()
     began_s, felt_n = observation.samples[0][0].time_s - TICK_S, 0.0
+    start_m = observation.arm.pose[:2]
     station.publish(SkillMessage(began_s, "tare", None))
     skill.begin(observation)
     while True:
@@ -64,6 +65,10 @@ def run_trial(station: Station, skill: Skill) -> TrialResult:
         failure = decision.outcome or "not_found"
     elif verdict and not verdict.seated:
         failure = "not_seated"
+    # Without a judge, only a seated peg shows where the hole is.
+    offset_m = (
+        verdict.start_offset_m if verdict else tuple(start_m - observation.arm.pose[:2]) if claimed else None
+    )
     return TrialResult(
         success=failure is None,
         claimed=claimed and felt_n <= FORCE_LIMIT_N,
@@ -71,5 +76,5 @@ def run_trial(station: Station, skill: Skill) -> TrialResult:
         cycle_s=now_s - began_s,
         peak_force_n=peak_n,
         depth_mm=1000 * (verdict.depth_m if verdict else decision.depth_m),
-        start_offset_mm=verdict and (1000 * verdict.start_offset_m[0], 1000 * verdict.start_offset_m[1]),
+        start_offset_mm=offset_m and (1000 * offset_m[0], 1000 * offset_m[1]),
     )

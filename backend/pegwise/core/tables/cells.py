@@ -1,5 +1,6 @@
 """Cells, and the workers that serve them."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import JSON, ForeignKey
@@ -15,6 +16,7 @@ class CellRow(Base):
     simulated: Mapped[bool]
     setup: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # a real cell's
     preflight: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # its newest
+    gels_changed_at: Mapped[datetime | None]
 
 
 class WorkerRow(Base):

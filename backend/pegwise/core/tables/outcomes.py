@@ -178,5 +178,6 @@ class DemonstrationRow(Base):
     started_at: Mapped[datetime]
     duration_s: Mapped[float]
     sideways_mm: Mapped[float | None]
+    start_offset_mm: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
     recording: Mapped[str]
     kept: Mapped[bool] = mapped_column(default=True)

@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from pegwise.core.jobs import RowId, SkillName
 from pegwise.core.tables import CellRow
+from pegwise.server.cells import upkeep
 from pegwise.server.cells.feed import Feed, Viewer
 from pegwise.server.cells.hub import CellLink
 from pegwise.server.cells.state import Cell, describe_cell
@@ -23,6 +24,7 @@ BAD_MESSAGE, SIGNED_OUT, TRY_LATER = 1003, 1008, 1013
 
 router = APIRouter(tags=["cells"])
 router.include_router(setup.router)
+router.include_router(upkeep.router)
 
 
 def _link(server: Services, cell_id: str) -> CellLink:

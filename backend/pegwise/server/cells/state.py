@@ -3,11 +3,12 @@
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import SkillName
 from pegwise.core.protocol import Halt, Preflight
-from pegwise.core.tables import CellRow
+from pegwise.core.tables import CellRow, JobRow, RecipeRow
 from pegwise.server.cells.hub import Hub
 from pegwise.server.jobs.schemas import Job, show_job
 from pegwise.server.jobs.store import active_jobs
@@ -15,6 +16,8 @@ from pegwise.server.recipes import recipe_in_use
 from pegwise.server.setup.store import needing_proof, setup_of
 
 CellState = Literal["offline", "idle", "starting", "running", "stopping", "halted"]
+PackMlState = Literal["Stopped", "Idle", "Starting", "Execute", "Held", "Stopping", "Aborted"]
+Mode = Literal["production", "teaching", "manual"]
 OFFLINE = "The cell's worker is not connected. Wait for it, or check the server's terminal."
 UNTAUGHT = {
     "seam": "This part has no recipe for this lighting. Teach it first.",
@@ -43,6 +46,9 @@ class Cell(BaseModel):
     simulated: bool
     online: bool
     state: CellState
+    packml: PackMlState = Field(description="The same state by its PackML name. Held waits for a go-ahead")
+    mode: Mode | None = Field(description="Of its job")
+    recipe_version: int | None = Field(description="Of the recipe that its job runs or proves")
     halt: Halt | None
     job: Job | None = Field(description="The job that has the cell")
     preflight: Preflight | None = Field(description="A real cell's newest, until it halts or changes")
@@ -52,6 +58,24 @@ class Cell(BaseModel):
 
 def unless(reason: str | None) -> Action:
     return Action(allowed=reason is None, reason=reason)
+
+
+def _packml(state: CellState, halt: Halt | None, asking: bool) -> PackMlState:
+    names: dict[CellState, PackMlState] = {
+        "offline": "Aborted",
+        "idle": "Idle",
+        "starting": "Starting",
+        "running": "Held" if asking else "Execute",
+        "stopping": "Stopping",
+        "halted": "Stopped" if halt and halt.cause == "stop" else "Aborted",
+    }
+    return names[state]
+
+
+def _mode(job: JobRow) -> Mode:
+    if job.kind in ("commission", "retract") or job.request.get("by") == "person":
+        return "manual"
+    return "production" if job.kind == "run" else "teaching"
 
 
 def describe_cell(
@@ -97,6 +121,11 @@ def describe_cell(
         simulated=cell.simulated,
         online=online,
         state=state,
+        packml=_packml(state, halt, preflight is not None and preflight.asking),
+        mode=None if job is None else _mode(job),
+        recipe_version=None
+        if job is None
+        else session.scalar(select(RecipeRow.version).filter_by(id=job.recipe_id)),
         halt=halt,
         job=None if job is None else show_job(job),
         preflight=preflight,

@@ -1,7 +1,8 @@
-import { Anchor, Group, Stack } from "@mantine/core";
+import { Anchor, Code, Group, Stack } from "@mantine/core";
 import { Link, useParams } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { useCells } from "../../live/CellContext";
+import { Fold } from "../../ui/controls";
 import { Loaded } from "../../ui/feedback";
 import { dateTime, plural } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
@@ -10,6 +11,7 @@ import { TrialsTable } from "../results/TrialsTable";
 import { DemonstrationsTable } from "../touch/DemonstrationsTable";
 import { Curves } from "./Curves";
 import { JobLog } from "./JobLog";
+import { Retry } from "./Retry";
 import {
   CancelButton,
   isActive,
@@ -52,7 +54,12 @@ function JobDetail({ job }: { job: Schemas["Job"] }) {
       title={job.title}
       back={{ to: "/jobs", label: "Jobs" }}
       about={`Job ${job.number} · asked by ${job.requested_by} on ${dateTime(job.created_at)} · ${settings(job)}`}
-      actions={<CancelButton job={job} />}
+      actions={
+        <>
+          <CancelButton job={job} />
+          <Retry job={job} />
+        </>
+      }
     >
       <Panel
         title="Status"
@@ -80,11 +87,17 @@ function JobDetail({ job }: { job: Schemas["Job"] }) {
               </Anchor>
             ))}
           </Group>
+          <Fold label="Exact request">
+            <Code block tabIndex={0}>
+              {JSON.stringify({ ...job.request, seed: job.seed }, null, 2)}
+            </Code>
+          </Fold>
         </Stack>
       </Panel>
       <Curves job={job} />
       <JobLog job={job} />
       {job.kind === "demonstrate" && <DemonstrationsTable filter={{ job_id: job.id }} />}
+      {job.kind === "train" && job.part_id && <DemonstrationsTable filter={{ trained_by: job.id }} />}
       {job.trials > 0 && <TrialsTable title="Trials" filter={{ job_id: job.id }} />}
     </Page>
   );

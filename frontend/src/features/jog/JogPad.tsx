@@ -7,6 +7,7 @@ import { ageMs, STALE_MS, type JogPrompt } from "../../live/messages";
 import { usePolled } from "../../live/usePolled";
 import { ActionButton, Fold } from "../../ui/controls";
 import { Panel } from "../../ui/layout";
+import { followGamepad } from "./gamepad";
 
 /** Directions are as the fixed camera sees them. */
 const MOVES: (Way & { label: string; key?: string })[] = [
@@ -95,6 +96,7 @@ export function JogPad({ task, finish, axes = "camera" }: Props) {
   const unlinked = usePolled(() => jog.refusal, 200);
 
   useEffect(() => jog.connect(cell.id), [jog, cell.id]);
+  useEffect(() => (axes === "free" ? undefined : followGamepad(jog)), [jog, axes]);
   useEffect(() => {
     if (!fresh) jog.answer(null);
   }, [jog, fresh]);
@@ -143,7 +145,8 @@ export function JogPad({ task, finish, axes = "camera" }: Props) {
             <Buttons jog={jog} ways={TURNS} refusal={refusal} />
             <Text size="xs" c="dimmed" mt="xs">
               While one of these buttons has the focus: Space holds it, Page Up and Page Down move up and
-              down, and the arrow keys move sideways.
+              down, and the arrow keys move sideways. On a gamepad, hold a shoulder button: the left stick
+              then moves sideways, and the right one up and down.
             </Text>
           </Fold>
         )}

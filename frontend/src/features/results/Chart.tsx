@@ -22,6 +22,12 @@ function roundTicks([low, high]: Axis["range"], count: number): number[] {
   return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(10)));
 }
 
+/** Symmetric about the hole, and wide enough for all these offsets in mm. */
+export function offsetAxis(offsets: number[]): Axis {
+  const reach = Math.ceil(Math.max(1, ...offsets.map(Math.abs)));
+  return { range: [-reach, reach], text: (mm) => `${mm} mm`.replace("-", "−") };
+}
+
 export const polyline = (points: number[][]) => points.map((at) => at.map((px) => px.toFixed(1))).join(" ");
 
 interface ChartProps {

@@ -6,7 +6,7 @@ import { api, type Schemas } from "../../api/client";
 import { Loaded } from "../../ui/feedback";
 import { plural } from "../../ui/format";
 import { Panel } from "../../ui/layout";
-import { Chart, type Axis } from "./Chart";
+import { Chart, offsetAxis } from "./Chart";
 import classes from "./charts.module.css";
 import type { Series } from "./filters";
 import { outcomeName } from "./outcomes";
@@ -19,10 +19,7 @@ function Marks({ lists }: { lists: Schemas["Starts"] }) {
     outcome: lists.outcome[index]!,
   }));
   const navigate = useNavigate();
-  const reach = Math.ceil(
-    Math.max(1, ...starts.flatMap(({ x_mm, y_mm }) => [Math.abs(x_mm), Math.abs(y_mm)])),
-  );
-  const axis: Axis = { range: [-reach, reach], text: (mm) => `${mm} mm`.replace("-", "−") };
+  const axis = offsetAxis([...lists.x_mm, ...lists.y_mm]);
   const failed = starts.filter(({ outcome }) => outcome !== "seated");
   const seated = starts.filter(({ outcome }) => outcome === "seated");
   return (
@@ -77,7 +74,9 @@ export function StartMap({ series }: { series: Series }) {
             <Marks lists={known} />
           ) : (
             <Text size="sm" c="dimmed">
-              {series.simulated ? "No such trial." : "Only a simulated cell reports where a trial began."}
+              {series.simulated
+                ? "No such trial."
+                : "On a real cell, only a seated peg shows where its trial began."}
             </Text>
           )
         }

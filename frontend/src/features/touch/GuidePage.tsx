@@ -21,6 +21,7 @@ import { JogPad } from "../jog/JogPad";
 import { LiveView } from "../operate/LiveView";
 import { RecentOutcomes } from "../operate/RecentOutcomes";
 import { ArmsControl, PaceControl } from "../operate/TeachOptions";
+import { Coverage } from "./Coverage";
 import { DemonstrationsTable } from "./DemonstrationsTable";
 import { LineupView } from "./LineupView";
 import { Demonstrate, Lineup, Prove, Run, Train } from "./steps";
@@ -169,6 +170,7 @@ export function GuidePage() {
           <>
             <Chain guide={data} part={part!} place={place} setArms={setArms} />
             <DemonstrationsTable filter={place} />
+            <Coverage catalog={catalog.data!} place={place} />
           </>
         )}
       </Loaded>

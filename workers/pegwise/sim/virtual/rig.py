@@ -63,7 +63,8 @@ def setup_for(cell: SimCell, host: str, model: Model) -> Setup:
     camera = video(place, *((FIXED_SIDE,) * 2 if place == FIXED else IMAGE_SIZE))
     ft300 = {"kind": "ft300", "offset_mm": 1000 * _SENSOR_M, "turn_deg": _SENSOR_DEG}
     setup = {
-        "robot": {"host": host, "model": model},
+        # The slowest watchdog, since this controller shares its computer with the cell.
+        "robot": {"host": host, "model": model, "watchdog_hz": 7},
         "tool": {"tcp_mm": 1000 * TCP[:3], "tcp_rad": TCP[3:], "turn_deg": _TOOL_DEG, "payload_kg": 1.2},
         "force": ft300 if model == "cb3" else {},
         "gripper": {},

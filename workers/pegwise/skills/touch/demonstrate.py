@@ -8,10 +8,9 @@ import numpy as np
 
 from pegwise.cell.interface import TICK_S, Cell, Floats
 from pegwise.cell.messages import SkillMessage
-from pegwise.cell.poses import matrix
 from pegwise.core.errors import TeachRefused
 from pegwise.core.results import Phase
-from pegwise.skills.touch.moments import Moment
+from pegwise.skills.touch.moments import Moment, tool_load
 from pegwise.skills.touch.recipe import TouchRecipe, act
 from pegwise.skills.touch.senses import Vector, features, rim_side
 from pegwise.skills.touch.skill import SURE_M, depth_m, sight_message
@@ -130,7 +129,7 @@ class Demonstrator:
 
     def _load(self) -> Floats:
         """The wrench on the peg's tool, along the holder's axes."""
-        return (self._observation.arm.wrench.reshape(2, 3) @ matrix(self.moment.poses[1, 3:])).ravel()
+        return tool_load(self._observation.arm, self.moment.poses[1])
 
     def _leave_the_rim(self, mouth: Floats) -> None:
         """In a tight hole the way back can miss by a hair. Lift, and step away from the side that touches."""

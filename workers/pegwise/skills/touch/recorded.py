@@ -17,6 +17,7 @@ from pegwise.cell.recording import read_about, read_recording
 from pegwise.core.errors import BadInput
 from pegwise.core.sensors import Sensors
 from pegwise.skills.touch.demonstrate import Beat
+from pegwise.skills.touch.moments import tool_load, tool_poses
 from pegwise.skills.touch.recipe import TouchRecipe
 
 
@@ -36,13 +37,19 @@ class _Frame:
 
 
 def read_demonstration(path: Path, recipe: TouchRecipe) -> tuple[list[Beat], Floats]:
-    """The replay's decisions, and the seated pose that the demonstration began with."""
+    """The replay's decisions, and the seated pose that the demonstration began with.
+
+    The recipe's basis knows only the simulated fingers. For a real cell's, touch is taken from the force
+    sensor, which is what their own basis is fitted to.
+    """
     told = read_about(path)
     try:
         sensors, stage = Sensors.model_validate_json(told["sensors"]), np.array(json.loads(told["stage"]))
     except (KeyError, ValidationError, ValueError) as error:
         raise BadInput(f"{path}: this recording is not a demonstration.") from error
-    recipe.require(sensors, f"{path}: this demonstration's cell")
+    foreign = told.get("simulated") == "false"
+    if not (foreign and sensors.same_but_for_the_grid(recipe.card.sensors)):
+        recipe.require(sensors, f"{path}: this demonstration's cell")
     arms: dict[int, list[Sample]] = defaultdict(list)
     fingers: dict[str, list[Flow]] = defaultdict(list)
     frames, decisions, taken_apart = [], [], False
@@ -72,7 +79,10 @@ def read_demonstration(path: Path, recipe: TouchRecipe) -> tuple[list[Beat], Flo
             for name, flows in fingers.items()
         }
         samples = [arms[arm][first:end] for arm in range(sensors.arms)]
-        moment = watcher.take(Observation(now_s, samples, {FIXED: frame[0]} if frame else {}, flows))
+        observation = Observation(now_s, samples, {FIXED: frame[0]} if frame else {}, flows)
+        moment = watcher.take(
+            observation, recipe.basis.features_of(tool_load(observation.arm)) if foreign else None
+        )
         beats.append(Beat(moment, np.array(decision.action), decision.phase))
         first = end
-    return beats, between(arms[0][0].pose, arms[1][0].pose if sensors.arms == 2 else stage)
+    return beats, between(*tool_poses([arms[arm][0] for arm in range(sensors.arms)], stage))

@@ -4,9 +4,8 @@ import numpy as np
 
 from pegwise.cell.interface import Floats, Observation
 from pegwise.cell.messages import ImageMessage
-from pegwise.cell.poses import matrix
 from pegwise.core.results import Phase
-from pegwise.skills.touch.moments import Moment
+from pegwise.skills.touch.moments import Moment, tool_load
 from pegwise.skills.touch.recipe import TouchCard, TouchRecipe, act
 from pegwise.skills.touch.steps import DECISION_S, DECISIONS, reach, setpoints, shared
 from pegwise.skills.trial import Decision
@@ -19,7 +18,7 @@ _GENTLY_DOWN = np.array([0, 0, -0.4, 0, 0, 0])
 
 def depth_m(card: TouchCard, moment: Moment, observation: Observation) -> tuple[float, float]:
     """The tip below the mouth, less what the grasps give under the push, and that push in N."""
-    push_n = float(observation.arm.wrench[:3] @ matrix(moment.poses[1, 3:])[:, 2])
+    push_n = float(tool_load(observation.arm, moment.poses[1])[2])
     return -float(moment.relative[2]) - push_n / card.grasp_n_m, push_n
 
 
