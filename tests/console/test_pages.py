@@ -90,26 +90,13 @@ def test_every_page_fits_a_phone_passes_axe_and_keeps_stop_in_reach(signed_in, c
     page.set_viewport_size(PHONE)
     page.emulate_media(reduced_motion="reduce")
     trial = console.get("/trials", job_id=proven["id"])["items"][0]["id"]
-    pages = [
-        *("", "cell", "setup/new", "lightings", "jobs", "jobs/train", f"jobs/{proven['id']}", "no/such/page"),
-        *(
-            "parts",
-            "parts/new",
-            "parts/import",
-            f"parts/{part}",
-            f"parts/{part}/report",
-            f"parts/{part}/touch/1",
-        ),
-        *(
-            "results",
-            "results/storage",
-            f"results/{part}/1/seam",
-            f"trials/{trial}",
-            f"recipes/{proven['recipe_id']}",
-        ),
-    ]
+    pages = f"""
+        . cell setup/new lightings jobs jobs/train jobs/{proven["id"]} no/such/page
+        parts parts/new parts/import parts/{part} parts/{part}/report parts/{part}/touch/1
+        results results/storage results/{part}/1/seam trials/{trial} recipes/{proven["recipe_id"]}
+    """
     findings = []
-    for path in pages:
+    for path in pages.split():
         page.goto(f"{console.url}/{path}")
         expect_state(page, "Idle")
         expect(page.get_by_label("Loading")).to_have_count(0)

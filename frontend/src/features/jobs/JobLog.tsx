@@ -28,7 +28,7 @@ export function JobLog({ job }: { job: Schemas["Job"] }) {
     <Panel title="Log" aside={log.data?.length === SHOWN_LINES && `The last ${SHOWN_LINES} lines`} flush>
       <Loaded query={log}>
         {(lines) => (
-          <div className={classes.log} role="log">
+          <div className={classes.log} role="log" tabIndex={0}>
             <div>
               {lines.length === 0 && (
                 <Text c="dimmed" inherit>
