@@ -1,5 +1,6 @@
 """Scene files: a simulated part, its light and the camera. Lengths in mm, angles in degrees."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
+from pegwise.core.cad import MeshChoice
 from pegwise.core.errors import BadInput
 from pegwise.core.photos import read_photo
 
@@ -22,7 +24,9 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
 
-class PartSpec(_Section):
+class PlainPart(_Section):
+    """What describes a part without any CAD file."""
+
     shape: Shape = "round"
     size_mm: float = Field(
         default=10.0, ge=2, le=30, description="Diameter, width across flats, or longest side"
@@ -49,6 +53,19 @@ class PartSpec(_Section):
     @property
     def photo(self) -> Path | None:
         return None if self.surface.startswith("#") else Path(self.surface)
+
+
+class PartSpec(MeshChoice, PlainPart):
+    peg_mesh: str | None = Field(default=None, min_length=1, max_length=4096)
+    hole_mesh: str | None = Field(default=None, min_length=1, max_length=4096)
+
+    @property
+    def meshes(self) -> tuple[Path, Path] | None:
+        return (Path(self.peg_mesh), Path(self.hole_mesh)) if self.peg_mesh and self.hole_mesh else None
+
+    @property
+    def choice(self) -> MeshChoice:
+        return MeshChoice(**self.model_dump(include=set(MeshChoice.model_fields)))
 
 
 class LightingSpec(_Section):
@@ -87,7 +104,7 @@ class Scene(_Section):
 
 
 def load_scene(path: Path) -> Scene:
-    """Read and check a scene file. A surface photo comes back as an absolute path."""
+    """Read and check a scene file. A surface photo and meshes come back as absolute paths."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_SCENE_BYTES + 1)
@@ -102,6 +119,7 @@ def load_scene(path: Path) -> Scene:
         raise BadInput(f"{path}: this is not valid TOML: {error}") from error
     except ValidationError as error:
         raise BadInput(f"{path}: {_explain(error)}") from error
+    scene = scene.model_copy(update={"part": _with_meshes_found(path, scene.part)})
     if scene.part.photo is None:
         return scene
     photo = path.parent.absolute() / scene.part.photo
@@ -110,6 +128,22 @@ def load_scene(path: Path) -> Scene:
     except ValueError as error:
         raise BadInput(f"{path}: part.surface: {error}") from error
     return scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+
+
+def _with_meshes_found(path: Path, part: PartSpec) -> PartSpec:
+    given = part.model_fields_set
+    if part.meshes is None:
+        if stray := given - set(PlainPart.model_fields):
+            raise BadInput(f"{path}: part.{min(stray)} needs both part.peg_mesh and part.hole_mesh")
+        return part
+    if stray := given & {"shape", "size_mm", "clearance_mm"}:
+        raise BadInput(f"{path}: part.{min(stray)} is measured from the meshes. Leave it out")
+    found = {}
+    for key, file in zip(("peg_mesh", "hole_mesh"), part.meshes, strict=True):
+        found[key] = str(path.parent.absolute() / file)
+        if not os.path.isfile(found[key]):  # noqa: PTH113 (`Path.is_file` raises on an overlong name)
+            raise BadInput(f"{path}: part.{key}: there is no file {file}")
+    return part.model_copy(update=found)
 
 
 def _explain(error: ValidationError) -> str:

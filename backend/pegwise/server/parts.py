@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 
 from pegwise.core.photos import read_photo
 from pegwise.core.protocol import Sha256
-from pegwise.core.scene import Colour, PartSpec
+from pegwise.core.scene import Colour, PlainPart
 from pegwise.core.tables import PartRow, PhotoRow
 from pegwise.server.context import PathId, Server, Services
 from pegwise.server.names import Name, locked_ids, require_unlocked, set_name
@@ -28,7 +28,7 @@ router = APIRouter(tags=["parts"])
 _decoding = asyncio.Lock()  # a decoded phone photo takes hundreds of megabytes
 
 
-class PartFields(PartSpec):
+class PartFields(PlainPart):
     """A scene's `[part]` table, except that `surface` cannot name a file."""
 
     surface: Colour = Field(default="#ebebeb", description="The surface's colour, where there is no photo")

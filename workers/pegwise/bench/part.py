@@ -1,6 +1,7 @@
 """`pegwise part check`: what the trials' own model makes of a part."""
 
 from dataclasses import replace
+from itertools import product
 
 import mujoco
 import numpy as np
@@ -15,6 +16,7 @@ _DIRECTIONS = 16
 _PUSH_N, _SPEED_M_S, _PUSH_STEPS = 10.0, 0.005, 16
 _ENTERED_M = 0.0003
 _RESOLUTION_M = 0.000002
+_FAR_M = 0.003
 
 
 def _place(cell: SimCell, start_m: Floats) -> None:
@@ -23,13 +25,19 @@ def _place(cell: SimCell, start_m: Floats) -> None:
 
 
 def _clearance_m(cell: SimCell) -> float:
-    """Twice the least gap between a centred peg and the walls that it collides with."""
-    _place(cell, -UP * cell.scene.part.depth_mm / 2000)
-    model, data = cell.physics.model, cell.physics.data
-    walls = [model.geom(f"hole{index}").id for index in range(len(cell.physics.part.hole_pieces) - 1)]
-    return 2 * float(
-        min(mujoco.mj_geomDistance(model, data, model.geom("peg").id, wall, 1.0, None) for wall in walls)
-    )
+    """Twice the least sideways gap between a centred peg and the walls that it collides with."""
+    part, model, data = cell.physics.part, cell.physics.model, cell.physics.data
+    _place(cell, -UP * part.tightest_m)
+    mujoco.mj_kinematics(model, data)
+    pegs = [model.geom(f"peg{index}").id for index in range(len(part.peg_pieces) or 1)]
+    walls = [model.geom(f"hole{index}").id for index in range(len(part.hole_pieces) - 1)]
+    least, ends = np.inf, np.zeros(6)
+    for peg, wall in product(pegs, walls):
+        if 0 < (distance := mujoco.mj_geomDistance(model, data, peg, wall, _FAR_M, ends)) < _FAR_M:
+            # A gap between slopes is wider sideways than across, and one above a floor is no sideways gap.
+            sideways = np.hypot(*(ends[3:5] - ends[:2]))
+            least = min(least, distance**2 / sideways) if sideways > distance / 10 else least
+    return 2 * float(least)
 
 
 def enters(cell: SimCell, offset_m: Floats) -> bool:

@@ -81,10 +81,10 @@ class SimCell:
         stop: threading.Event | None = None,
     ) -> None:
         """A sink also gets full pictures for people, if the cell is `watched`."""
-        self.scene, self.sensors = scene, sensors
         self.limits = _LIMITS if sensors.camera == WRIST else _TOUCH_LIMITS
         self.exposure = scene.camera.gain
         self.physics = Physics(scene, sensors)
+        self.scene, self.sensors = scene.model_copy(update={"part": self.physics.part.spec}), sensors
         self._fingers = Fingers(self.physics.part, sensors)
         self.blind = False
         """The camera and the fingers repeat each piece's first frame, with fresh noise and time stamps."""
@@ -195,7 +195,7 @@ class SimCell:
     def verdict(self) -> Verdict:
         x_m, y_m, z_m = self.physics.tip_from_mouth_m().tolist()
         part = self.scene.part
-        seated = -z_m >= part.depth_mm / 1000 and math.hypot(x_m, y_m) < self.physics.part.plate_radius_m / 2
+        seated = -z_m >= part.depth_mm / 1000 and math.hypot(x_m, y_m) < self.physics.part.seat_radius_m
         start = (float(self._start_m[0]), float(self._start_m[1]))
         return Verdict(-z_m, seated, self.physics.peak_force_n, start)
 

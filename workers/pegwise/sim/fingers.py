@@ -22,7 +22,7 @@ _NOISE_PX = 0.05
 class Fingers:
     def __init__(self, part: PartGeometry, sensors: Sensors) -> None:
         x, y, z = np.eye(3)
-        left, right = part.peg_outline[:, 0].min(), part.peg_outline[:, 0].max()
+        left, right = part.fingers_m
         # Each pad's outward normal, its image's down, and its distance from the middle of the grasp.
         pads = [(-x, -z, -left), (x, -z, right), (-y, -x, STUB_RADIUS_M), (y, -x, STUB_RADIUS_M)]
         self._names = sensors.fingers

@@ -10,7 +10,7 @@ from pegwise.cell import fixed_camera
 from pegwise.cell.interface import FIXED, WRIST, Floats
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import Sensors
-from pegwise.sim.shapes import Mesh, PartGeometry, plate_mesh, wall_mesh
+from pegwise.sim.shapes import Mesh, PartGeometry
 
 PHYSICS_STEP_S = 0.002
 FRICTION = 0.3
@@ -102,13 +102,9 @@ def hold_height_m(part: PartGeometry) -> float:
     return -part.floor_m - 0.015
 
 
-def peg_length_m(part: PartGeometry) -> float:
-    return part.grasp_height_m + 0.01
-
-
 def _occupant(part: PartGeometry) -> str:
     """A second peg, which production may find or leave in the hole."""
-    radius, top = np.hypot(*part.peg_outline.T).max(), peg_length_m(part)
+    radius, top = np.hypot(*part.peg_outline.T).max(), part.peg_length_m
     return f"""<body name="occupant" mocap="true" pos="0 0 {-AWAY_M}">
       <geom type="mesh" mesh="peg" material="peg"/>
       <geom class="contact" conaffinity="1" type="box" size="{radius} {radius} {top / 2}"
@@ -152,7 +148,7 @@ def _hole_tool(part: PartGeometry) -> str:
 
 
 def _peg_tool(part: PartGeometry) -> str:
-    left, right, z = part.peg_outline[:, 0].min(), part.peg_outline[:, 0].max(), part.grasp_height_m
+    (left, right), z = part.fingers_m, part.grasp_height_m
     fingers = "".join(
         f'<geom type="box" size="0.003 0.008 0.018" pos="{x} 0 {z + 0.014}" material="rubber"/>'
         f'<geom class="far" type="box" size="0.006 0.011 0.03" pos="{x + side} 0 {z + 0.05}" '
@@ -165,31 +161,41 @@ def _peg_tool(part: PartGeometry) -> str:
       <site name="flange" pos="0 0 {z + 0.165}" group="5"/>"""
 
 
+def _table(part: PartGeometry) -> str:
+    """The top of the fixture, which the wrist camera sees past a small part."""
+    if (depth := part.drawing.table_m) is None:
+        return ""
+    size = f"{part.plate_radius_m} {part.plate_radius_m + depth} 0.001"
+    place = f"0 {depth} {-depth - 0.00105}"
+    return f'<geom type="box" size="{size}" pos="{place}" material="table" castshadow="false"/>'
+
+
 def build_model(scene: Scene, part: PartGeometry, sensors: Sensors) -> Any:
     """With one arm a fixture holds the hole; with two, the second arm does."""
-    plate = plate_mesh(part.hole_outline, part.plate_radius_m, part.floor_m + 0.003)
-    texcoords = plate.vertices[:, :2] * [1, -1] / (2 * part.plate_radius_m) + 0.5
+    drawing = part.drawing
+    texcoords = drawing.photo_m * [1, -1] / (2 * part.plate_radius_m) + 0.5
     meshes = [
-        _visual("plate", plate, f'texcoord="{_text(texcoords)}"'),
-        _visual("wall", wall_mesh(part.hole_outline, -part.floor_m, 0, inward=True)),
-        _visual("peg", wall_mesh(part.peg_outline, 0, peg_length_m(part), inward=False)),
+        _visual("plate", drawing.surface, f'texcoord="{_text(texcoords)}"'),
+        _visual("wall", drawing.wall) if drawing.wall else "",
+        _visual("peg", drawing.peg),
         *(f'<mesh name="hole{i}" vertex="{_text(piece)}"/>' for i, piece in enumerate(part.hole_pieces)),
+        *(f'<mesh name="peg{i}" vertex="{_text(piece)}"/>' for i, piece in enumerate(part.peg_pieces)),
     ]
-    if part.peg_hull is None:
-        radius = scene.part.size_mm / 2000
-        peg_shape = f'type="cylinder" size="{radius}" fromto="0 0 0 0 0 {part.grasp_height_m}"'
-    else:
-        meshes.append(f'<mesh name="hull" vertex="{_text(part.peg_hull)}"/>')
-        peg_shape = 'type="mesh" mesh="hull"'
-    peg = f"""<geom type="mesh" mesh="peg" material="peg"/>
-        <geom name="peg" class="contact" contype="1" margin="{_SKIN_M}" {peg_shape}/>"""
+    cylinder = f'type="cylinder" size="{scene.part.size_mm / 2000}" fromto="0 0 0 0 0 {part.grasp_height_m}"'
+    shapes = [f'type="mesh" mesh="peg{i}"' for i in range(len(part.peg_pieces))] or [cylinder]
+    peg = '<geom type="mesh" mesh="peg" material="peg"/>' + "".join(
+        f'<geom name="peg{i}" class="contact" contype="1" margin="{_SKIN_M}" {shape}/>'
+        for i, shape in enumerate(shapes)
+    )
     fixture = sensors.arms == 1
     foot_radius = part.plate_radius_m - 0.0005 if fixture else STUB_RADIUS_M
     foot_z = -FIXTURE_M[2] if fixture else hold_height_m(part) - 0.01
+    foot_top = -(drawing.table_m if fixture and drawing.table_m else part.floor_m) - 0.002
     hole = f"""<geom type="mesh" mesh="plate" material="surface"/>
-        <geom type="mesh" mesh="wall" material="wall"/>
+        {'<geom type="mesh" mesh="wall" material="wall"/>' if drawing.wall else ""}
+        {_table(part) if fixture else ""}
         <geom class="far" type="cylinder" size="{foot_radius}" material="steel"
-              fromto="0 0 {-part.floor_m - 0.002} 0 0 {foot_z}"/>""" + "".join(
+              fromto="0 0 {max(foot_top, foot_z + 0.001)} 0 0 {foot_z}"/>""" + "".join(
         f'<geom name="hole{i}" class="contact" conaffinity="1" type="mesh" mesh="hole{i}"/>'
         for i in range(len(part.hole_pieces))
     )

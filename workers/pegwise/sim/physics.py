@@ -20,7 +20,6 @@ from pegwise.sim.model import (
     PHYSICS_STEP_S,
     build_model,
     hold_height_m,
-    peg_length_m,
 )
 from pegwise.sim.piece import Piece
 from pegwise.sim.shapes import build_part
@@ -71,7 +70,7 @@ class Physics:
         self.data = mujoco.MjData(self.model)
         self.arms = [_Arm(self, index) for index in range(sensors.arms)]
         self.peak_force_n = 0.0
-        self.peg_length_m, self.holding = peg_length_m(self.part), True
+        self.peg_length_m, self.holding = self.part.peg_length_m, True
         self._slip_n: float | None = None
         self._bias = np.zeros(6)
         self._rng = np.random.default_rng(0)

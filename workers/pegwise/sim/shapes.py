@@ -10,7 +10,7 @@ from pegwise.cell.interface import Floats
 from pegwise.core.scene import PartSpec, Shape
 
 FLOOR_MARGIN_M = 0.001
-_SHANK_M = 0.02  # peg left between the hole's mouth and the fingers when seated
+SHANK_M = 0.02  # peg left between the hole's mouth and the fingers when seated
 _SMOOTH_SIDES = 64
 _ROUND_WEDGES = 16
 _D_SIDES = 24
@@ -24,15 +24,30 @@ class Mesh:
 
 
 @dataclass(frozen=True)
+class Drawing:
+    surface: Mesh
+    photo_m: Floats  # (n, 2) where each of the surface's vertices lies on the photo
+    wall: Mesh | None  # a post has none
+    peg: Mesh
+    table_m: float | None = None  # depth of what a part stands on, if the camera can see past the part
+
+
+@dataclass(frozen=True)
 class PartGeometry:
+    spec: PartSpec  # for meshes, with the size, clearance and depth that were measured
     peg_outline: Floats  # (n, 2) counter-clockwise, as drawn
     hole_outline: Floats
-    peg_hull: Floats | None  # (n, 3) collision vertices; None for a true cylinder
+    peg_pieces: list[Floats]  # collision vertices (n, 3) of each convex piece; none for a true cylinder
     hole_pieces: list[Floats]  # collision vertices of each convex piece, the floor last
     face_normals: Floats  # (n, 2) of the colliding walls
     grasp_height_m: float  # from the tip to the middle of the fingers' pads
+    fingers_m: tuple[float, float]  # x of the two pads
+    peg_length_m: float
     floor_m: float  # depth of the floor
+    tightest_m: float  # a depth at which the gap is least
+    seat_radius_m: float  # a tip farther from the axis than this is beside the hole
     plate_radius_m: float
+    drawing: Drawing
 
 
 def _ring(sides: int, radius: float) -> Floats:
@@ -54,20 +69,20 @@ def _polygon(shape: Shape, size: float, sides: int) -> Polygon:
             return Polygon(size / 2 * np.column_stack([np.cos(angles), np.sin(angles)]))
         case "triangle":
             apex_x = (8**2 + 7**2 - 6**2) / (2 * 8)
-            corners = np.array([[0, 0], [8, 0], [apex_x, np.sqrt(7**2 - apex_x**2)]]) * size / 8
-            return Polygon(corners - corners.mean(axis=0))
+            points = np.array([[0, 0], [8, 0], [apex_x, np.sqrt(7**2 - apex_x**2)]]) * size / 8
+            return Polygon(points - points.mean(axis=0))
 
 
-def _corners(polygon: Polygon) -> Floats:
-    corners = np.array(polygon.exterior.coords)[:-1]
-    return corners if polygon.exterior.is_ccw else corners[::-1]
+def corners(polygon: Polygon) -> Floats:
+    points = np.array(polygon.exterior.coords)[:-1]
+    return points if polygon.exterior.is_ccw else points[::-1]
 
 
-def _extruded(outline: Floats, bottom: float, top: float) -> Floats:
+def extruded(outline: Floats, bottom: float, top: float) -> Floats:
     return np.vstack([np.column_stack([outline, np.full(len(outline), z)]) for z in (bottom, top)])
 
 
-def _edge_normals(outline: Floats) -> Floats:
+def edge_normals(outline: Floats) -> Floats:
     edges = np.roll(outline, -1, axis=0) - outline
     normals: Floats = np.column_stack([edges[:, 1], -edges[:, 0]]) / np.hypot(*edges.T)[:, None]
     return normals
@@ -81,36 +96,56 @@ def _rim(start: Floats, end: Floats, radius: float) -> Floats:
 
 
 def build_part(part: PartSpec) -> PartGeometry:
+    if part.meshes is not None:
+        from pegwise.sim.imported import imported_part  # its libraries take a while to load
+
+        return imported_part(part)
     size, gap = part.size_mm / 1000, part.clearance_mm / 2000
     floor = part.depth_mm / 1000 + FLOOR_MARGIN_M
-    grasp_height = floor + _SHANK_M
+    grasp_height = floor + SHANK_M
     plate_radius = 0.03 + size / 2
 
     def grown(polygon: Polygon) -> Floats:
-        return _corners(polygon.buffer(gap, join_style="mitre", mitre_limit=100))
+        return corners(polygon.buffer(gap, join_style="mitre", mitre_limit=100))
 
     drawn = _polygon(part.shape, size, _SMOOTH_SIDES)
     if part.shape == "round":
         # A true cylinder among tangent walls is free within a polygon whose inradius is exactly the gap,
         # so few walls are enough.
-        hull, walls = None, _ring(_ROUND_WEDGES, (size / 2 + gap) / np.cos(np.pi / _ROUND_WEDGES))
+        hulls, walls = [], _ring(_ROUND_WEDGES, (size / 2 + gap) / np.cos(np.pi / _ROUND_WEDGES))
     else:
         colliding = _polygon(part.shape, size, _D_SIDES)
-        hull, walls = _extruded(_corners(colliding), 0, grasp_height), grown(colliding)
+        hulls, walls = [extruded(corners(colliding), 0, grasp_height)], grown(colliding)
     pieces = [
-        _extruded(np.vstack([start, end, _rim(start, end, plate_radius)]), -floor - 0.003, 0)
+        extruded(np.vstack([start, end, _rim(start, end, plate_radius)]), -floor - 0.003, 0)
         for start, end in zip(walls, np.roll(walls, -1, axis=0), strict=True)
     ]
-    pieces.append(_extruded(_ring(4, 1.5 * size + 4 * gap), -floor - 0.003, -floor))
+    pieces.append(extruded(_ring(4, 1.5 * size + 4 * gap), -floor - 0.003, -floor))
+    peg, hole, length = corners(drawn), grown(drawn), grasp_height + 0.01
+    plate = plate_mesh(hole, plate_radius, floor + 0.003)
+    sides = wall_mesh(hole, -floor, 0, inward=True), wall_mesh(peg, 0, length, inward=False)
     return PartGeometry(
-        _corners(drawn), grown(drawn), hull, pieces, _edge_normals(walls), grasp_height, floor, plate_radius
+        spec=part,
+        peg_outline=peg,
+        hole_outline=hole,
+        peg_pieces=hulls,
+        hole_pieces=pieces,
+        face_normals=edge_normals(walls),
+        grasp_height_m=grasp_height,
+        fingers_m=(peg[:, 0].min(), peg[:, 0].max()),
+        peg_length_m=length,
+        floor_m=floor,
+        tightest_m=part.depth_mm / 2000,
+        seat_radius_m=plate_radius / 2,
+        plate_radius_m=plate_radius,
+        drawing=Drawing(plate, plate.vertices[:, :2], *sides),
     )
 
 
 def wall_mesh(outline: Floats, bottom: float, top: float, inward: bool) -> Mesh:
     """The sides of a prism, closed at the end that can be seen: a hole's floor, or a peg's top."""
     count = len(outline)
-    normals = _edge_normals(outline) * (-1 if inward else 1)
+    normals = edge_normals(outline) * (-1 if inward else 1)
 
     def blended(neighbours: Floats) -> Floats:  # smooth along arcs, sharp at corners
         smooth = (normals * neighbours).sum(axis=1, keepdims=True) > 0.95
@@ -120,7 +155,7 @@ def wall_mesh(outline: Floats, bottom: float, top: float, inward: bool) -> Mesh:
     starts, ends = blended(np.roll(normals, 1, axis=0)), blended(np.roll(normals, -1, axis=0))
     cap = np.column_stack([outline, np.full(count, bottom if inward else top)])
     vertices = np.vstack(
-        [_extruded(outline, bottom, top), _extruded(np.roll(outline, -1, axis=0), bottom, top), cap]
+        [extruded(outline, bottom, top), extruded(np.roll(outline, -1, axis=0), bottom, top), cap]
     )
     a, b, c, d = (np.arange(count) + block * count for block in range(4))
     sides = np.vstack([np.column_stack([a, c, d]), np.column_stack([a, d, b])])
@@ -132,7 +167,7 @@ def wall_mesh(outline: Floats, bottom: float, top: float, inward: bool) -> Mesh:
 
 def plate_mesh(hole: Floats, radius: float, thickness: float) -> Mesh:
     """The top face and its skirt, in rings, since highlights are computed at the vertices."""
-    inner = _corners(Polygon(hole).segmentize(np.hypot(*hole.T).min() / 7))  # so that the edge is round
+    inner = corners(Polygon(hole).segmentize(np.hypot(*hole.T).min() / 7))  # so that the edge is round
     count = len(inner)
     outward = inner / np.hypot(*inner.T)[:, None]
     rings = [
