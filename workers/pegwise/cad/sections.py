@@ -104,7 +104,7 @@ def _heaviest(heights: Floats, weights: Floats) -> Floats:
     # A few large flats must not use up the levels.
     shares = np.diff(total[np.append(np.diff(heights.round(3)) > 0, True)], prepend=0) ** 0.5
     marks = (np.arange(_MOST_LEVELS) + 0.5) / _MOST_LEVELS * shares.sum()
-    return distinct[np.unique(np.searchsorted(np.cumsum(shares), marks))]
+    return np.unique(distinct[np.searchsorted(np.cumsum(shares), marks)])
 
 
 def _bridges(lines: np.ndarray) -> np.ndarray:
