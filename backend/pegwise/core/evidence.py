@@ -22,10 +22,9 @@ class Evidence(_Figures):
     overruled: bool = Field(default=False, description="The tool's pose said seated, and the checks did not")
     centred: bool = Field(default=False, description="The hole's centre was felt")
     error_mm: float | None = Field(default=None, description="The encoder's median, over the kept frames")
-    labels_mm: list[tuple[float, float, float]] = Field(
-        default=[], description="For each `sweep` image of the recording: the hole from the taught tip"
+    labels: list[list[float]] = Field(
+        default=[], description="A recorded seam image's time in s, then the way to the mouth in mm: x, y, z"
     )
-    tip_mm: tuple[float, float] | None = Field(default=None, description="The tip from the taught one")
 
 
 class Baseline(_Figures):

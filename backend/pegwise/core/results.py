@@ -5,14 +5,31 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-Phase = Literal["idle", "tare", "approach", "search", "insert", "seated", "retract", "teach"]
-Failure = Literal["not_found", "blocked", "overload", "not_seated"]
+Phase = Literal["idle", "tare", "approach", "search", "insert", "seated", "retract", "teach", "travel"]
+Failure = Literal[
+    "not_found",
+    "blocked",
+    "overload",
+    "not_seated",
+    "no_peg",
+    "bad_grasp",
+    "occupied",
+    "slipped",
+    "wrong_force",
+    "no_match",
+]
 
 ADVICE: dict[Failure, str] = {
     "not_found": "The hole was not found in time. Check that the part and lighting match the recipe.",
     "blocked": "The peg entered but stopped short. Clear the hole, then try again.",
     "overload": "The contact force passed its limit. Check the peg and the part for damage.",
     "not_seated": "The peg is not where a seated one would be. Check the peg, the grip and the part.",
+    "no_peg": "The fingers held no peg. Check the feeder.",
+    "bad_grasp": "The tip met the surface too high or too low. Check the grip, the peg and the hole's pose.",
+    "occupied": "Something stands in or over the hole. Clear it.",
+    "slipped": "The peg slid in the fingers, or met no firm floor. Clean the fingers, and check the hole.",
+    "wrong_force": "The peg went in harder than usual, and may have slid in the fingers. Check for burrs.",
+    "no_match": "No released recipe fits the light. Put the lamp back, or teach the part under this light.",
 }
 
 

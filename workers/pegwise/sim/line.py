@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -35,6 +35,14 @@ class SimLine:
     @property
     def holding(self) -> bool:
         return self._physics.holding
+
+    def at_rest(self) -> Self:
+        """With the arm above the feeder and its fingers empty."""
+        above_m = np.array(self._setup.pick.raised(self._setup.clear_mm).tip_mm) / 1000
+        piece = self._cell.piece
+        self._cell.place(piece, self._rng, poses=np.pad([above_m, piece.hole_m], ((0, 0), (0, 3))))
+        self._physics.let_go()
+        return self
 
     def present(self, hole: int, flaw: Flaw | None = None) -> None:
         """The next piece, at the set-up's hole with this index. A `flaw` replaces the drawn one."""
