@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pegwise.cli import bench, bench_ur, live, part, serve, tactile, train, virtual
+from pegwise.cli import bench, bench_shift, bench_ur, live, part, serve, tactile, train, virtual
 from pegwise.core.errors import PegwiseError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ for command in (serve.serve, serve.link, serve.token):
     app.command()(command)
 bench.app.command()(live.live)
 bench.app.command()(bench_ur.ur)
+bench.app.command()(bench_shift.shift)
 app.command()(virtual.virtual_ur)
 app.add_typer(tactile.app, name="tactile")
 app.add_typer(train.app, name="train")

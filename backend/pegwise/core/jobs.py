@@ -5,12 +5,13 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from pegwise.core.orders import QUALIFYING_PIECES, Production
 from pegwise.core.scene import Shape
 from pegwise.core.sensors import Arms
 
 SkillName = Literal["seam", "touch"]
 DemonstratedBy = Literal["policy", "person"]
-JobKind = Literal["teach", "run", "train", "demonstrate", "lineup", "retract", "commission"]
+JobKind = Literal["teach", "run", "train", "tune", "demonstrate", "lineup", "retract", "commission"]
 CommissionStep = Literal[
     "check", "look", "push", "jog", "freedrive", "activate", "grip", "release", "calibrate"
 ]
@@ -34,6 +35,7 @@ TouchMethod = Literal[
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 SIMULATED_CELL = "sim"
 PROOF_TRIALS = 10
+FEWEST_LESSONS = 20
 USUAL_ARMS: Arms = 2
 PART_BUDGET = 0.15
 
@@ -98,16 +100,27 @@ class TeachRequest(_MotionRequest):
 class RunRequest(_MotionRequest):
     kind: Literal["run"]
     skill: SkillName = "seam"
-    count: int = Field(default=10, ge=1, le=10_000, description="Insertions")
+    count: int = Field(default=10, ge=1, le=10_000, description="Insertions; in production, seated pieces")
     speed_mm_s: float = Field(default=5.0, ge=1, le=20, description="For seam. Touch sets its own")
     fault: Literal["blocked"] | None = Field(
         default=None, description="A fault to rehearse on a simulated cell's first piece"
+    )
+    production: Production | None = Field(
+        default=None, description="Without it, one peg is inserted again and again"
     )
 
     @model_validator(mode="after")
     def _fit_skill(self) -> Self:
         if self.skill == "touch":
-            self._refuse("for the touch skill", "speed_mm_s")
+            self._refuse("for the touch skill", "speed_mm_s", "production")
+        if self.production is not None:
+            self._refuse("in production", "fault")
+            if self.production.mode == "first_piece":
+                if "count" in self.model_fields_set and self.count != 1:
+                    raise ValueError("A changeover makes one piece")
+                self.count = 1
+            elif self.production.mode == "qualify" and self.count < QUALIFYING_PIECES:
+                raise ValueError(f"A recipe must pass on at least {QUALIFYING_PIECES} fresh pieces")
         return self
 
 
@@ -176,6 +189,14 @@ class TrainRequest(_Request):
         return self
 
 
+class TuneRequest(_Request):
+    """Makes a candidate from a recipe and the production pieces that it has seated."""
+
+    kind: Literal["tune"]
+    recipe_id: UUID
+    pieces: int = Field(default=100, ge=FEWEST_LESSONS, le=1000, description="The newest, at most")
+
+
 PartRequest = TeachRequest | RunRequest | DemonstrateRequest | LineupRequest
 CellRequest = PartRequest | RetractRequest | CommissionRequest
-JobRequest = Annotated[CellRequest | TrainRequest, Field(discriminator="kind")]
+JobRequest = Annotated[CellRequest | TrainRequest | TuneRequest, Field(discriminator="kind")]

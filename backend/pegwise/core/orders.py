@@ -36,8 +36,9 @@ class Production(BaseModel):
 
     mode: Mode = Field(
         default="produce",
-        description="`qualify` tries one recipe on fresh pieces. Only a changeover makes a `first_piece`",
+        description="`first_piece` is a changeover. `qualify` tries one recipe on fresh pieces",
     )
+    checklist_done: bool = Field(default=False, description="A person has been through the changeover's list")
     recipe_id: UUID | None = Field(default=None, description="To qualify: another than the one in use")
     first_serial: Label | None = Field(default=None, description="Its last number counts up with each piece")
     lot: Label | None = None
@@ -50,10 +51,12 @@ class Production(BaseModel):
     def _fits_together(self) -> Self:
         if self.recipe_id is not None and self.mode != "qualify":
             raise ValueError("Leave out recipe_id, except to qualify")
+        if self.checklist_done != (self.mode == "first_piece"):
+            raise ValueError("A changeover, and nothing else, needs checklist_done")
         if self.first_serial is not None:
             if not _COUNTER.search(self.first_serial):
                 raise ValueError("The first serial needs a number that can count up, as in A-0001")
-            if len(self.first_serial) > 58 and len(self.serial(100_000) or "") > 64:
+            if len(self.serial(100_000) or "") > 64:
                 raise ValueError("The first serial leaves its number no room to grow within 64 characters")
         return self
 

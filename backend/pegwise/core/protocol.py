@@ -6,7 +6,9 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from pegwise.core.evidence import Evidence
 from pegwise.core.jobs import JobRequest
+from pegwise.core.plans import Lesson, Plan
 from pegwise.core.results import Failure, TeachReport
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import SEAM_SENSORS, Sensors
@@ -77,6 +79,8 @@ class Assignment(BaseModel):
     recipe: Sha256 | None = None
     weights: dict[FileName, Sha256] = {}
     demonstrations: list[Sha256] = []
+    plan: Plan | None = Field(default=None, description="For production")
+    lessons: list[Lesson] = Field(default=[], description="For tuning")
 
 
 class Finding(BaseModel):
@@ -175,10 +179,16 @@ class TrialFigures(BaseModel):
     peak_force_n: float
     depth_mm: float | None = Field(description="Tip below the hole's mouth at the end")
     start_offset_mm: tuple[float, float] | None = Field(description="Start less hole, base x and y")
+    piece_serial: str | None = None
+    lot: str | None = None
+    work_order: str | None = None
+    attempt: int | None = Field(default=None, description="In production: counts from 1 for each piece")
+    evidence: Evidence | None = Field(default=None, description="What the production cycle measured")
 
 
 class NewTrial(TrialFigures):
     id: UUID
+    recipe_id: UUID | None = Field(default=None, description="The job's, if left out")
     number: int
     started_at: datetime
     recording: Sha256 | None

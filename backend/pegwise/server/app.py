@@ -31,6 +31,8 @@ from pegwise.server.control import routes as control
 from pegwise.server.jobs import routes as jobs
 from pegwise.server.jobs.store import cancel_queued_motion
 from pegwise.server.problems import Problem, Refusal, explain_errors
+from pegwise.server.production import hand_in as production_hand_in
+from pegwise.server.production import routes as production
 from pegwise.server.webhook import routes as webhook
 from pegwise.server.webhook.courier import deliver_notices
 from pegwise.server.workers import claim, hand_in, link
@@ -95,10 +97,10 @@ def create_app(settings: ServerSettings) -> FastAPI:
     app.add_middleware(Gate)
     explain_errors(app)
     people = (sessions, tokens, users, audit, control, alarms, webhook)
-    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide)
+    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide, production)
     for router in (status, *(feature.router for feature in (*people, *work))):
         app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])
-    for feature in (link, claim, hand_in):
+    for feature in (link, claim, hand_in, production_hand_in):
         app.include_router(feature.router, prefix="/api/worker", include_in_schema=False)
     if CONSOLE.is_dir():
         app.frontend("/", directory=CONSOLE)

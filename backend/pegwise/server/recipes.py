@@ -36,9 +36,14 @@ class Origin(BaseModel):
     taught_at: datetime
 
 
+class Release(BaseModel):
+    by: str
+    at: datetime
+
+
 class Recipe(BaseModel):
     id: UUID
-    job_id: UUID | None = Field(description="The teach job that made it; null if it was imported")
+    job_id: UUID | None = Field(description="The teach or tune job that made it; null if it was imported")
     cell_id: str
     simulated: bool
     part_id: int
@@ -46,9 +51,10 @@ class Recipe(BaseModel):
     skill: SkillName
     method: str
     version: int = Field(description="Counts from 1 for each cell, part, lighting and skill")
-    status: Literal["proving", "proven", "unproven", "imported"] = Field(
-        description="`imported` awaits a proof on this cell"
+    status: Literal["proving", "proven", "unproven", "imported", "candidate"] = Field(
+        description="`imported` awaits a proof on this cell, and a tuned `candidate` awaits fresh pieces"
     )
+    release: Release | None = Field(description="For production")
     in_use: bool
     parent_id: UUID | None = Field(description="The recipe that Teach started from")
     origin: Origin | None = Field(description="Where an imported recipe came from")
@@ -75,6 +81,8 @@ class RecipeDetail(Recipe):
 def _no_use(recipe: RecipeRow) -> str | None:
     if recipe.status == "imported":
         return "An imported recipe goes into use only by passing a proof on this cell."
+    if recipe.status == "candidate":
+        return "A tuned recipe goes into use only after it has passed on fresh pieces."
     return None if recipe.status == "proven" else "Only a recipe that passed its proof can go into use."
 
 

@@ -1282,6 +1282,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/cells/{cell_id}/parts/{part_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Readiness
+         * @description A part's set-up on a cell, and what still stands between it and production.
+         */
+        get: operations["get_readiness"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cells/{cell_id}/parts/{part_id}/setup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Replace Part Setup
+         * @description A change to a pose, the tool or the grip calls for a new changeover.
+         */
+        put: operations["replace_part_setup"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/recipes/{recipe_id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Release For Production
+         * @description Also puts it into use. A job under way keeps its recipes. To roll back, `use` an earlier one.
+         */
+        post: operations["release_for_production"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1321,6 +1381,11 @@ export interface components {
             /** Cell Name */
             cell_name: string;
             job: components["schemas"]["Job"];
+            /**
+             * Warning
+             * @description The job went on, so the alarm can only be closed
+             */
+            warning: boolean;
             /** Title */
             title: string;
             /** Cause */
@@ -1627,7 +1692,7 @@ export interface components {
              * Outcome
              * @enum {string}
              */
-            outcome: "seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault";
+            outcome: "seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault";
         };
         /** Curve */
         Curve: {
@@ -1784,13 +1849,77 @@ export interface components {
             /** After Mm */
             after_mm: number;
         };
+        /**
+         * Evidence
+         * @description Each is there once the cycle has come that far.
+         */
+        Evidence: {
+            /**
+             * Hole
+             * @description Counts from 1
+             */
+            hole: number;
+            /**
+             * Slot
+             * @description Of the tray, from 1
+             */
+            slot: number;
+            /**
+             * Light
+             * @description Log brightness of the peg and around it
+             */
+            light?: number[] | null;
+            /**
+             * Light Distance
+             * @description From the recipe's usual; 1 is the limit
+             */
+            light_distance?: number | null;
+            /**
+             * Surface Mm
+             * @description How much higher than set up the tip touched
+             */
+            surface_mm?: number | null;
+            /**
+             * Curve N
+             * @description Axial force, each 0.5 mm of depth
+             */
+            curve_n?: number[] | null;
+            /**
+             * Floor Mm
+             * @description From this piece's own surface
+             */
+            floor_mm?: number | null;
+            /**
+             * Overruled
+             * @description The tool's pose said seated, and the checks did not
+             * @default false
+             */
+            overruled?: boolean;
+            /**
+             * Centred
+             * @description The hole's centre was felt
+             * @default false
+             */
+            centred?: boolean;
+            /**
+             * Error Mm
+             * @description The encoder's median, over the kept frames
+             */
+            error_mm?: number | null;
+            /**
+             * Labels
+             * @description A recorded seam image's time in s, then the way to the mouth in mm: x, y, z
+             * @default []
+             */
+            labels?: number[][];
+        };
         /** FailureCount */
         FailureCount: {
             /**
              * Failure
              * @enum {string}
              */
-            failure: "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped";
+            failure: "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped";
             /** Count */
             count: number;
             /** Advice */
@@ -2022,6 +2151,21 @@ export interface components {
              */
             secret: string;
         };
+        /** JamRule */
+        JamRule: {
+            /**
+             * Retries
+             * @description Further attempts before a piece is rejected
+             * @default 2
+             */
+            retries?: number;
+            /**
+             * Halt After
+             * @description Rejected pieces in a row
+             * @default 3
+             */
+            halt_after?: number;
+        };
         /** Job */
         Job: {
             /**
@@ -2035,7 +2179,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "teach" | "run" | "train" | "demonstrate" | "lineup" | "retract" | "commission";
+            kind: "teach" | "run" | "train" | "tune" | "demonstrate" | "lineup" | "retract" | "commission";
             /**
              * Skill
              * @enum {string}
@@ -2051,7 +2195,7 @@ export interface components {
             /** Cancel Requested */
             cancel_requested: boolean;
             /** Request */
-            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"];
+            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"];
             /** Seed */
             seed: number;
             /** Requested By */
@@ -2463,6 +2607,66 @@ export interface components {
              */
             hole_shade?: number;
         };
+        /** PartSetup */
+        PartSetup: {
+            /**
+             * Tool Name
+             * @description The fingers or tool, for the checklist
+             */
+            tool_name?: string | null;
+            /** @description With its payload. A changeover loads it */
+            tool?: components["schemas"]["Tool"] | null;
+            /** @description A changeover loads it */
+            grip?: components["schemas"]["GripperSetup"] | null;
+            /** @description Where the fingers close on a peg */
+            pick: components["schemas"]["Spot"];
+            /** @description Without one, a feeder refills the pick pose */
+            tray?: components["schemas"]["Tray"] | null;
+            /** @description Where a peg that failed is dropped */
+            reject: components["schemas"]["Spot"];
+            /**
+             * Via
+             * @description From the pick to the holes
+             * @default []
+             */
+            via?: components["schemas"]["Spot"][];
+            /**
+             * Holes
+             * @description With the peg's tip at each mouth. Filled in turn
+             */
+            holes: components["schemas"]["Spot"][];
+            /**
+             * Clear Mm
+             * @description The tool travels this far above the pick and the holes
+             * @default 40
+             */
+            clear_mm?: number;
+            /**
+             * Grasp Mm
+             * @description How much higher or lower a tip may meet the surface
+             * @default 1.5
+             */
+            grasp_mm?: number;
+            /**
+             * @default {
+             *       "retries": 2,
+             *       "halt_after": 3
+             *     }
+             */
+            rule?: components["schemas"]["JamRule"];
+            /**
+             * Feel Centre
+             * @description Touch the walls of each filled hole, for exact labels. Tuning needs it
+             * @default true
+             */
+            feel_centre?: boolean;
+            /**
+             * Checklist
+             * @description Further changeover steps
+             * @default []
+             */
+            checklist?: string[];
+        };
         /** PasswordChange */
         PasswordChange: {
             /**
@@ -2524,6 +2728,79 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /**
+         * Production
+         * @description Turns a run into the production cycle, with a fresh peg for each piece.
+         */
+        Production: {
+            /**
+             * Mode
+             * @description `first_piece` is a changeover. `qualify` tries one recipe on fresh pieces
+             * @default produce
+             * @enum {string}
+             */
+            mode?: "produce" | "qualify" | "first_piece";
+            /**
+             * Checklist Done
+             * @description A person has been through the changeover's list
+             * @default false
+             */
+            checklist_done?: boolean;
+            /**
+             * Recipe Id
+             * @description To qualify: another than the one in use
+             */
+            recipe_id?: string | null;
+            /**
+             * First Serial
+             * @description Its last number counts up with each piece
+             */
+            first_serial?: string | null;
+            /** Lot */
+            lot?: string | null;
+            /** Work Order */
+            work_order?: string | null;
+            /**
+             * First Slot
+             * @description The tray's first full slot
+             * @default 1
+             */
+            first_slot?: number;
+            /**
+             * First Hole
+             * @description The first hole that is still empty
+             * @default 1
+             */
+            first_hole?: number;
+            /**
+             * Bad Share
+             * @description Of a simulated cell's pieces
+             * @default 0
+             */
+            bad_share?: number;
+        };
+        /** Readiness */
+        Readiness: {
+            setup: components["schemas"]["PartSetup"] | null;
+            /** Changed At */
+            changed_at: string | null;
+            /** @description For a simulated cell */
+            suggestion: components["schemas"]["PartSetup"] | null;
+            /**
+             * Checklist
+             * @description To go through before a changeover's first piece
+             */
+            checklist: string[];
+            /** Changed Over */
+            changed_over: boolean;
+            /**
+             * Recipes
+             * @description Newest first
+             */
+            recipes: components["schemas"]["Standing"][];
+            change_over: components["schemas"]["Action"];
+            produce: components["schemas"]["Action"];
+        };
         /** Recipe */
         Recipe: {
             /**
@@ -2533,7 +2810,7 @@ export interface components {
             id: string;
             /**
              * Job Id
-             * @description The teach job that made it; null if it was imported
+             * @description The teach or tune job that made it; null if it was imported
              */
             job_id: string | null;
             /** Cell Id */
@@ -2558,10 +2835,12 @@ export interface components {
             version: number;
             /**
              * Status
-             * @description `imported` awaits a proof on this cell
+             * @description `imported` awaits a proof on this cell, and a tuned `candidate` awaits fresh pieces
              * @enum {string}
              */
-            status: "proving" | "proven" | "unproven" | "imported";
+            status: "proving" | "proven" | "unproven" | "imported" | "candidate";
+            /** @description For production */
+            release: components["schemas"]["Release"] | null;
             /** In Use */
             in_use: boolean;
             /**
@@ -2591,7 +2870,7 @@ export interface components {
             id: string;
             /**
              * Job Id
-             * @description The teach job that made it; null if it was imported
+             * @description The teach or tune job that made it; null if it was imported
              */
             job_id: string | null;
             /** Cell Id */
@@ -2616,10 +2895,12 @@ export interface components {
             version: number;
             /**
              * Status
-             * @description `imported` awaits a proof on this cell
+             * @description `imported` awaits a proof on this cell, and a tuned `candidate` awaits fresh pieces
              * @enum {string}
              */
-            status: "proving" | "proven" | "unproven" | "imported";
+            status: "proving" | "proven" | "unproven" | "imported" | "candidate";
+            /** @description For production */
+            release: components["schemas"]["Release"] | null;
             /** In Use */
             in_use: boolean;
             /**
@@ -2731,6 +3012,16 @@ export interface components {
              * @enum {string}
              */
             choice: "retract" | "retry" | "skip" | "end";
+        };
+        /** Release */
+        Release: {
+            /** By */
+            by: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
         };
         /** Result */
         Result: {
@@ -2907,7 +3198,7 @@ export interface components {
             skill?: "seam" | "touch";
             /**
              * Count
-             * @description Insertions
+             * @description Insertions; in production, seated pieces
              * @default 10
              */
             count?: number;
@@ -2922,6 +3213,8 @@ export interface components {
              * @description A fault to rehearse on a simulated cell's first piece
              */
             fault?: "blocked" | null;
+            /** @description Without it, one peg is inserted again and again */
+            production?: components["schemas"]["Production"] | null;
         };
         /** Sensors */
         Sensors: {
@@ -3006,6 +3299,38 @@ export interface components {
                 number
             ];
         };
+        /** Spot */
+        Spot: {
+            /**
+             * Tip Mm
+             * @description The TCP
+             */
+            tip_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Turn Deg
+             * @description Of the tool about z. Empty keeps the recipe's
+             */
+            turn_deg?: number | null;
+        };
+        /**
+         * Standing
+         * @description A recipe on its way to production.
+         */
+        Standing: {
+            recipe: components["schemas"]["Recipe"];
+            /**
+             * Error Mm
+             * @description The encoder's, on the fresh pieces that it passed
+             */
+            error_mm: number | null;
+            qualify: components["schemas"]["Action"];
+            release: components["schemas"]["Action"];
+            tune: components["schemas"]["Action"];
+        };
         /**
          * Starts
          * @description Lists of equal length, newest first.
@@ -3018,7 +3343,7 @@ export interface components {
             /** Y Mm */
             y_mm: number[];
             /** Outcome */
-            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped")[];
+            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped")[];
         };
         /** Step */
         Step: {
@@ -3357,6 +3682,34 @@ export interface components {
              */
             shape?: ("round" | "square" | "hexagon" | "d" | "triangle") | null;
         };
+        /**
+         * Tray
+         * @description A grid of pegs, given by three of its corners. The pick pose is the first.
+         */
+        Tray: {
+            /** Columns */
+            columns: number;
+            /** Rows */
+            rows: number;
+            /**
+             * Row End Mm
+             * @description The last peg of the first row
+             */
+            row_end_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Column End Mm
+             * @description The first peg of the last row
+             */
+            column_end_mm: [
+                number,
+                number,
+                number
+            ];
+        };
         /** Trend */
         Trend: {
             /**
@@ -3420,7 +3773,7 @@ export interface components {
              */
             claimed: boolean;
             /** Failure */
-            failure: ("not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+            failure: ("not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped") | null;
             /** Cycle S */
             cycle_s: number;
             /** Peak Force N */
@@ -3438,6 +3791,19 @@ export interface components {
                 number,
                 number
             ] | null;
+            /** Piece Serial */
+            piece_serial?: string | null;
+            /** Lot */
+            lot?: string | null;
+            /** Work Order */
+            work_order?: string | null;
+            /**
+             * Attempt
+             * @description In production: counts from 1 for each piece
+             */
+            attempt?: number | null;
+            /** @description What the production cycle measured */
+            evidence?: components["schemas"]["Evidence"] | null;
             /**
              * Id
              * Format: uuid
@@ -3455,7 +3821,7 @@ export interface components {
             job_id: string;
             /**
              * Number
-             * @description Counts from 1 within the job
+             * @description Counts from 1 within the job. A piece's attempts share it
              */
             number: number;
             /**
@@ -3490,7 +3856,7 @@ export interface components {
              * First Outcome
              * @description The cell's own verdict, if a person has corrected it
              */
-            first_outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+            first_outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped") | null;
             /** Advice */
             advice: string | null;
             /** Has Recording */
@@ -3523,7 +3889,7 @@ export interface components {
              * Outcome
              * @description The verdict that this note gave the trial
              */
-            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+            outcome: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped") | null;
         };
         /** TrialPage */
         TrialPage: {
@@ -3534,6 +3900,33 @@ export interface components {
              * @description Pass as `before` for the next page; null on the last
              */
             next: number | null;
+        };
+        /**
+         * TuneRequest
+         * @description Makes a candidate from a recipe and the production pieces that it has seated.
+         */
+        TuneRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "tune";
+            /**
+             * Recipe Id
+             * Format: uuid
+             */
+            recipe_id: string;
+            /**
+             * Pieces
+             * @description The newest, at most
+             * @default 100
+             */
+            pieces?: number;
         };
         /** Upkeep */
         Upkeep: {
@@ -5109,7 +5502,7 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("teach" | "run" | "train" | "demonstrate" | "lineup" | "retract" | "commission") | null;
+                kind?: ("teach" | "run" | "train" | "tune" | "demonstrate" | "lineup" | "retract" | "commission") | null;
                 skill?: ("seam" | "touch") | null;
                 state?: ("queued" | "running" | "succeeded" | "failed" | "cancelled" | "stopped" | "interrupted") | null;
                 cell_id?: string | null;
@@ -5153,7 +5546,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"];
+                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"];
             };
         };
         responses: {
@@ -5715,7 +6108,10 @@ export interface operations {
                 job_id?: string | null;
                 purpose?: ("proof" | "production") | null;
                 success?: boolean | null;
-                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped") | null;
+                piece_serial?: string | null;
+                lot?: string | null;
+                work_order?: string | null;
             };
             header?: never;
             path?: never;
@@ -5759,7 +6155,10 @@ export interface operations {
                 job_id?: string | null;
                 purpose?: ("proof" | "production") | null;
                 success?: boolean | null;
-                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "fault" | "stopped") | null;
+                outcome?: ("seated" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match" | "fault" | "stopped") | null;
+                piece_serial?: string | null;
+                lot?: string | null;
+                work_order?: string | null;
                 before?: number | null;
                 limit?: number;
             };
@@ -6300,6 +6699,105 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Guide"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_readiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+                part_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replace_part_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cell_id: string;
+                part_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PartSetup"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    release_for_production: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recipe"];
                 };
             };
             /** @description Refused */

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from uuid import uuid4
 
-from pegwise.bench.trials import rounded
+from pegwise.bench.trials import one_thread, rounded
 from pegwise.cell.interface import Hand, Station
 from pegwise.core.errors import Halted, PegwiseError
 from pegwise.core.evidence import Baseline
@@ -168,6 +168,7 @@ def row(shift: Shift, scene: Scene, cell: str, cell_s: float) -> dict[str, Any]:
 
 
 def bench_shift(scene: Scene, pieces: int, seed: int, bad_share: float, report: Report) -> dict[str, Any]:
+    one_thread()
     report(Progress(stage="Teaching, and qualifying on fresh pieces", fraction=0))
     choice, began_s = released(scene, seed).choice(), time.process_time()
     with SimCell(scene) as cell:

@@ -21,14 +21,14 @@ from pegwise.skills.trial import Skill, run_trial
 _WORKERS = min(8, len(os.sched_getaffinity(0)))
 
 
-def _one_thread() -> None:
+def one_thread() -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
 
 
 def open_pool() -> Executor:
-    _one_thread()
-    return ProcessPoolExecutor(_WORKERS, multiprocessing.get_context("spawn"), _one_thread)
+    one_thread()
+    return ProcessPoolExecutor(_WORKERS, multiprocessing.get_context("spawn"), one_thread)
 
 
 def shares(trials: int) -> list[range]:

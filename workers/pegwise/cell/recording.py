@@ -151,10 +151,10 @@ def read_about(path: Path) -> dict[str, str]:
         return {k: v for entry in reader.iter_metadata() for k, v in entry.metadata.items()}
 
 
-def read_recording(path: Path) -> Iterator[Message]:
+def read_recording(path: Path, topics: list[str] | None = None) -> Iterator[Message]:
     """The messages that were written, in the order of the cell's clock. Other topics are passed over."""
     with _opened(path) as reader:
-        for schema, channel, record in reader.iter_messages():
+        for schema, channel, record in reader.iter_messages(topics):
             name, time_s = schema and schema.name, record.log_time / 1e9
             if name not in (_IMAGE, _ARM, _FLOW, _SKILL):
                 continue

@@ -1,11 +1,12 @@
 """What the jobs of a cell share: the borrowed cell, and trials that are recorded however they end."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import torch
@@ -67,7 +68,8 @@ class Motion:
             self.task.reporter.log("A recording could not be written. Check the worker's disk.")
         return whole
 
-    def trial(self, skill: Skill, number: int) -> TrialResult:
+    def trial(self, skill: Skill, number: int, facts: Callable[[], dict[str, Any]] = dict) -> TrialResult:
+        """`facts` gives more fields of the stored trial, once it has ended."""
         self.latch.check()
         path, job_id = self.start_recording("trial.mcap"), self.task.assignment.job_id
         known = {"id": uuid4(), "number": number, "started_at": datetime.now(UTC), "recording": None}
@@ -78,7 +80,7 @@ class Motion:
                 result = run_trial(self.cell, skill)
         finally:
             figures = self._cut_short(began_s) if result is None else result
-            trial = NewTrial.model_validate(figures.model_dump() | known)
+            trial = NewTrial.model_validate(figures.model_dump() | known | facts())
             self.task.outbox.pledge(f"/jobs/{job_id}/trials", trial)  # closing the recording takes a while
             event("trial ended", job_id=job_id, trial_id=trial.id, failure=trial.failure)
             trial.recording = self.task.outbox.upload(path) if self.end_recording() else None

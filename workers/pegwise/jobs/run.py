@@ -3,6 +3,7 @@
 from pegwise.core.jobs import RunRequest
 from pegwise.core.results import ADVICE, Progress
 from pegwise.jobs.motion import Motion
+from pegwise.jobs.produce import produce_job
 from pegwise.jobs.task import JobFailed
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.skill import SeamSkill
@@ -24,6 +25,8 @@ def _skill(motion: Motion, request: RunRequest) -> tuple[Recipe | TouchRecipe, S
 
 
 def run_job(motion: Motion, request: RunRequest) -> str:
+    if request.production is not None:
+        return produce_job(motion, request)
     recipe, skill = _skill(motion, request)
     seated = 0
     for done in range(request.count):

@@ -19,6 +19,7 @@ from pegwise.core.jobs import (
     RunRequest,
     TeachRequest,
     TrainRequest,
+    TuneRequest,
 )
 from pegwise.core.protocol import Assignment, EndState, JobEnd
 from pegwise.core.settings import WorkerSettings
@@ -137,6 +138,10 @@ class Worker:
             from pegwise.jobs.train import train_job
 
             return train_job(task, request)
+        if isinstance(request, TuneRequest):
+            from pegwise.jobs.tune import tune_job
+
+            return tune_job(task)
         assert self._latch is not None
         self._loading.join()
         if self._closing.is_set() or not self._link.connected.is_set():

@@ -7,6 +7,7 @@ from pegwise.core.tables.catalog import LightingRow, PartRow, PhotoRow
 from pegwise.core.tables.cells import CellRow, WorkerRow
 from pegwise.core.tables.jobs import JobFileRow, JobLogRow, JobPointRow, JobRow
 from pegwise.core.tables.outcomes import DemonstrationRow, RecipeInUseRow, RecipeRow, TrialRow
+from pegwise.core.tables.production import PartSetupRow
 
 __all__ = [
     "AlarmRow",
@@ -21,6 +22,7 @@ __all__ = [
     "LightingRow",
     "NoticeRow",
     "PartRow",
+    "PartSetupRow",
     "PhotoRow",
     "RecipeInUseRow",
     "RecipeRow",

@@ -11,7 +11,7 @@ from pegwise.core.tables.jobs import JobRow
 
 
 class AlarmRow(Base):
-    """A cell's job ended early. The alarm is open until someone decides how to go on."""
+    """A cell's job ended early, or has a warning. The alarm is open until someone decides how to go on."""
 
     __tablename__ = "alarms"
     __table_args__ = NEVER_REUSE_IDS
@@ -21,6 +21,8 @@ class AlarmRow(Base):
     acknowledged_by: Mapped[str | None]
     closed_at: Mapped[datetime | None] = mapped_column(index=True)
     resolution: Mapped[str | None]
+    warning: Mapped[str | None]  # of a job that went on
+    warning_id: Mapped[UUID | None]
 
     job: Mapped[JobRow] = relationship(lazy="joined")
 

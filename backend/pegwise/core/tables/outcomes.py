@@ -17,6 +17,11 @@ _RECORDED = text("recording IS NOT NULL")
 _SERIES = ("part_id", "lighting_id", "skill", "simulated", "purpose")
 
 
+def _where_given(column: str) -> Index:
+    given = text(f"{column} IS NOT NULL")
+    return Index(f"ix_trials_{column}", column, sqlite_where=given, postgresql_where=given)
+
+
 def first_hour(day: date) -> int:
     return 24 * day.toordinal()
 
@@ -43,6 +48,8 @@ class RecipeRow(Base):
     card: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     report: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     origin: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # of an imported one
+    baseline: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # from fresh pieces
+    release: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # by, at, baseline
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     cell: Mapped[CellRow] = relationship(lazy="joined")
@@ -79,6 +86,7 @@ class TrialRow(Base):
         Index("ix_trials_verdict", *_SERIES, "success", "serial"),
         Index("ix_trials_recipe", "recipe_id", "purpose", "serial"),
         Index("ix_trials_recorded", "recording", sqlite_where=_RECORDED, postgresql_where=_RECORDED),
+        *map(_where_given, ("piece_serial", "lot", "work_order")),
         NEVER_REUSE_IDS,
     )
     serial: Mapped[int] = mapped_column(primary_key=True)
@@ -106,6 +114,11 @@ class TrialRow(Base):
     recording: Mapped[str | None]
     recording_bytes: Mapped[int | None] = mapped_column(BigInteger)  # stays when retention drops the file
     first_outcome: Mapped[Outcome | None] = mapped_column(String)
+    piece_serial: Mapped[str | None]
+    lot: Mapped[str | None]
+    work_order: Mapped[str | None]
+    attempt: Mapped[int | None]
+    evidence: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
     @property
     def outcome(self) -> Outcome:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import JobRequest, RowId
 from pegwise.core.tables import AlarmRow, JobRow, UserRow
-from pegwise.server.alarms.advice import advise
+from pegwise.server.alarms.advice import DRIFT, advise
 from pegwise.server.alarms.store import close_alarm
 from pegwise.server.auth.audit import describe
 from pegwise.server.auth.roles import needs
@@ -21,6 +21,8 @@ from pegwise.server.control.routes import describe_control
 from pegwise.server.jobs.schemas import Job, show_job
 from pegwise.server.jobs.start import start_job
 from pegwise.server.problems import Refusal, find
+from pegwise.server.production.resume import resumed
+from pegwise.server.production.store import mode_of
 
 Choice = Literal["retract", "retry", "skip", "end"]
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
@@ -41,6 +43,7 @@ class Alarm(BaseModel):
     cell_id: str
     cell_name: str
     job: Job
+    warning: bool = Field(description="The job went on, so the alarm can only be closed")
     title: str
     cause: str
     consequence: str
@@ -77,10 +80,13 @@ def _choices(server: Services, session: Session, row: AlarmRow, user: UserRow, l
     if row.closed_at is not None:
         return Choices(**dict.fromkeys(get_args(Choice), unless(f"This alarm is closed. {row.resolution}")))
     not_mine = describe_control(server, session, job.cell.id, user).command.reason
+    if row.warning is not None:
+        moot = unless("This is a warning, which did not end the job.")
+        return Choices(retract=moot, retry=moot, skip=moot, end=unless(not_mine))
     no_motion = not_mine or describe_cell(session, server.hub, job.cell).actions.teach.reason
     gone = "Its part or lighting has been deleted." if not (job.part_id and job.lighting_id) else None
     no_retry = "Nothing is left to make." if left == 0 else gone or no_motion
-    no_skip = "It was the last piece. End the run instead." if left == 1 else no_retry
+    no_skip = "It was the last piece. End the run instead." if left == 1 and not mode_of(job) else no_retry
     return Choices(
         retract=unless(no_motion),
         retry=unless(no_retry),
@@ -90,7 +96,7 @@ def _choices(server: Services, session: Session, row: AlarmRow, user: UserRow, l
 
 
 def _show(server: Services, session: Session, row: AlarmRow, user: UserRow) -> Alarm:
-    job, advice = row.job, advise(session, row.job)
+    job, advice = row.job, DRIFT if row.warning else advise(session, row.job)
     assert job.cell is not None
     later = select(JobRow).filter_by(cell_id=job.cell_id, kind="retract").where(JobRow.number > job.number)
     retraction = None if row.closed_at else session.scalar(later.order_by(JobRow.number.desc()).limit(1))
@@ -99,7 +105,8 @@ def _show(server: Services, session: Session, row: AlarmRow, user: UserRow) -> A
         cell_id=job.cell.id,
         cell_name=job.cell.name,
         job=show_job(job),
-        cause=job.message or "",
+        warning=row.warning is not None,
+        cause=row.warning or job.message or "",
         **vars(advice),
         raised_at=row.raised_at,
         acknowledged_by=row.acknowledged_by,
@@ -110,12 +117,14 @@ def _show(server: Services, session: Session, row: AlarmRow, user: UserRow) -> A
     )
 
 
-def _request(alarm: Alarm, job: JobRow, choice: Choice) -> JobRequest:
+def _request(session: Session, alarm: Alarm, job: JobRow, choice: Choice) -> JobRequest:
     if choice == "retract":
         place = {"cell_id": job.cell_id, "realtime": job.request["realtime"]}
         return _REQUEST.validate_python({"kind": "retract", **place})
     again = {key: value for key, value in job.request.items() if key not in ("seed", "fault")}
-    if alarm.left is not None:
+    if mode_of(job) is not None:
+        again |= {"count": alarm.left, "production": resumed(session, job, skip=choice == "skip")}
+    elif alarm.left is not None:
         again["count"] = alarm.left - (choice == "skip")
     return _REQUEST.validate_python(again)
 
@@ -157,7 +166,7 @@ def recover(server: Server, caller: Caller, call: Request, alarm_id: PathId, bod
             raise Refusal(409, reason)
         row.acknowledged_by, sequel = row.acknowledged_by or caller.name, ""
         if body.choice != "end":
-            started = start_job(server, session, _request(alarm, row.job, body.choice), caller)
+            started = start_job(server, session, _request(session, alarm, row.job, body.choice), caller)
             sequel = f", with job {started.number}"
         if body.choice != "retract":
             close_alarm(row, caller.name, f"{caller.name} {_DONE[body.choice]}{sequel}.")

@@ -13,7 +13,13 @@ EARLY_ENDS: tuple[JobState, ...] = ("failed", "stopped", "interrupted")
 
 def raise_alarm(session: Session, ended: JobRow) -> None:
     if ended.kind in WORK and ended.state in EARLY_ENDS:
+        close_warnings(session, ended)
         session.add(AlarmRow(job_id=ended.id))
+
+
+def close_warnings(session: Session, job: JobRow) -> None:
+    for alarm in session.scalars(select(AlarmRow).filter_by(job_id=job.id, closed_at=None)).all():
+        alarm.closed_at, alarm.resolution = now(), "A newer alarm took its place."
 
 
 def close_alarm(alarm: AlarmRow, by: str, resolution: str) -> None:

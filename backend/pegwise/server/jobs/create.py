@@ -19,6 +19,7 @@ from pegwise.core.jobs import (
     RunRequest,
     TeachRequest,
     TrainRequest,
+    TuneRequest,
 )
 from pegwise.core.settings import MIN_FREE_BYTES
 from pegwise.core.tables import CellRow, JobRow, LightingRow, PartRow, UserRow
@@ -28,6 +29,8 @@ from pegwise.server.context import Services
 from pegwise.server.demonstrations import kept_demonstrations, unfit_for_training
 from pegwise.server.jobs.store import active_jobs
 from pegwise.server.problems import Refusal, find
+from pegwise.server.production.jobs import prepare_production, prepare_tuning
+from pegwise.server.production.store import note_job
 from pegwise.server.recipes import check_provable, recipe_in_use
 from pegwise.server.setup.store import setup_of
 
@@ -63,15 +66,20 @@ def _asked(session: Session, request: JobRequest) -> dict[str, Any]:
     return asked
 
 
+def _given(request: dict[str, Any]) -> dict[str, Any]:
+    """A job stored by an older release lacks the newer optional keys."""
+    return {key: value for key, value in request.items() if value is not None}
+
+
 def find_repeat(session: Session, request: JobRequest, user: UserRow) -> JobRow | None:
     """The job that this request has already made: by its id, or else an unfinished twin."""
     asked = _asked(session, request)
     if request.id is None:
-        unfinished = active_jobs(session, None if request.kind == "train" else request.cell_id)
+        unfinished = active_jobs(session, asked.get("cell_id"))
         twins = (j for j in unfinished if j.request == asked and j.user_id == user.id)
         return next((job for job in twins if not job.cancel_requested), None)
     job = session.scalar(select(JobRow).filter_by(id=request.id))
-    if job is not None and job.request != asked:
+    if job is not None and _given(job.request) != _given(asked):
         raise Refusal(409, "A different job already has this id. Send a new id.", "id")
     return job
 
@@ -85,15 +93,20 @@ def add_job(server: Services, session: Session, request: JobRequest, user: UserR
         kind=request.kind,
         skill=asked.get("skill"),
         request=asked,
-        seed=secrets.randbelow(2**31) if request.seed is None else request.seed,
+        seed=secrets.randbelow(2**31) if asked.get("seed") is None else asked["seed"],
         user_id=user.id,
     )
+    if "cell_id" not in asked and len(active_jobs(session, None)) >= MAX_WAITING_COMPUTE_JOBS:
+        raise Refusal(409, f"{MAX_WAITING_COMPUTE_JOBS} train jobs are waiting. Cancel one, or wait.")
     if isinstance(request, TrainRequest):
         _prepare_training(session, request, job)
+    elif isinstance(request, TuneRequest):
+        prepare_tuning(session, request, job)
     else:
         if request.kind == "commission" and request.step in ("push", "calibrate"):  # these change the set-up
             require_role(user, "engineer")
         _prepare_motion(server, session, request, job)
+    note_job(session, job)
     session.add(job)
     session.flush()
     server.queue.put(session, job.id, job.cell_id)
@@ -101,8 +114,6 @@ def add_job(server: Services, session: Session, request: JobRequest, user: UserR
 
 
 def _prepare_training(session: Session, request: TrainRequest, job: JobRow) -> None:
-    if len(active_jobs(session, None)) >= MAX_WAITING_COMPUTE_JOBS:
-        raise Refusal(409, f"{MAX_WAITING_COMPUTE_JOBS} train jobs are waiting. Cancel one, or wait.")
     if request.skill == "seam":
         job.title = f"Train seam with {request.algorithm.upper()}, seed {request.seed}"
     elif request.part_id is None:
@@ -125,6 +136,8 @@ def _prepare_motion(server: Services, session: Session, request: CellRequest, jo
         raise Refusal(422, "Only a simulated cell can rehearse a fault or skip real time.")
     setup = setup_of(cell)
     job.cell_id, job.fingerprint = cell.id, None if setup is None else setup.fingerprint()
+    if isinstance(request, RunRequest) and request.production is not None:
+        return prepare_production(session, server.hub, request, cell, job)
     if not isinstance(request, RetractRequest | CommissionRequest):
         return _prepare_for_part(server, session, request, cell, job)
     actions = describe_cell(session, server.hub, cell).actions

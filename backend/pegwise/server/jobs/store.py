@@ -11,9 +11,10 @@ from pegwise.core.tables import JobRow, NoticeRow, RecipeRow, WebhookRow, now
 from pegwise.core.tables.accounts import AuditRow
 from pegwise.server.alarms.store import raise_alarm
 from pegwise.server.problems import Refusal
+from pegwise.server.production.store import note_end
 from pegwise.server.recipes import put_in_use
 
-NOTABLE = ("teach", "run", "demonstrate", "train")
+NOTABLE = ("teach", "run", "demonstrate", "train", "tune")
 """The jobs that people walk away from, and want to hear the end of."""
 
 
@@ -47,6 +48,7 @@ def end_job(session: Session, job: JobRow, state: JobState, message: str) -> Non
     if state == "succeeded":
         job.stage, job.fraction = "Done", 1.0
     job.state, job.message, job.ended_at, job.time_left_s = state, message, now(), None
+    note_end(session, job)
     raise_alarm(session, job)
     if job.kind in NOTABLE and state != "cancelled" and session.scalar(select(WebhookRow.id)) is not None:
         session.add(NoticeRow(job_id=job.id))

@@ -29,7 +29,7 @@ HEADER = (
         "start_x_mm",
         "start_y_mm",
     ),
-    *("trial_id", "job_id", "recipe_id"),
+    *("trial_id", "job_id", "recipe_id", "piece_serial", "lot", "work_order", "attempt"),
 )
 # Where a formula could begin. In many countries a spreadsheet also splits a line at semicolons.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
@@ -69,20 +69,21 @@ def _stream(session: Session, wanted: ExportFilter) -> Iterator[bytes]:
 
     def line(row: Any) -> tuple[object, ...]:
         serial, started, cell, part, lighting, skill, recipe, purpose, failure, first, claimed = row[:11]
-        cycle_s, force_n, depth_mm, start_mm, trial_id, job_id = row[11:]
+        cycle_s, force_n, depth_mm, start_mm, trial_id, job_id, *labels, attempt = row[11:]
         outcome, counted = failure or "seated", purpose == "production" and failure != "stopped"
         figures = (cycle_s, force_n, depth_mm, *(start_mm or (None, None)))
         return (
             *(serial, started.astimezone().isoformat(timespec="seconds"), source, cells[cell], parts[part]),
             *(lightings[lighting], skill, recipes[recipe][0], purpose, outcome, first or outcome),
             *(int(counted), int(claimed), *("" if value is None else f"{value:.3f}" for value in figures)),
-            *(trial_id, job_id, recipes[recipe][1]),
+            *(trial_id, job_id, recipes[recipe][1], *(label and as_text(label) for label in labels), attempt),
         )
 
     t = TrialRow
     columns = select(t.serial, t.started_at, t.cell_id, t.part_id, t.lighting_id, t.skill, t.recipe_id)
     query = columns.add_columns(t.purpose, t.failure, t.first_outcome, t.claimed, t.cycle_s, t.peak_force_n)
     query = query.add_columns(t.depth_mm, t.start_offset_mm, t.id, t.job_id)
+    query = query.add_columns(t.piece_serial, t.lot, t.work_order, t.attempt)
     query = wanted.narrow(session, query, before=before).order_by(t.serial)
     yield b"\xef\xbb\xbf" + _lines([HEADER])  # without the mark, Excel does not read UTF-8
     for batch in session.execute(query.execution_options(yield_per=BATCH)).partitions():

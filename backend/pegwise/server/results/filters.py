@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, false, func, select
 from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import RowId, SkillName
+from pegwise.core.orders import Label
 from pegwise.core.protocol import Purpose
 from pegwise.core.tables.outcomes import Outcome, TallyRow, TrialRow, first_hour
 from pegwise.server.recipes import CellId
@@ -61,9 +62,13 @@ class TrialFilter(Scope):
     purpose: Purpose | None = None
     success: bool | None = None
     outcome: Outcome | None = None
+    piece_serial: Label | None = None
+    lot: Label | None = None
+    work_order: Label | None = None
 
     def narrow(self, session: Session, query: Statement, before: int | None = None) -> Statement:
-        equal = self.model_dump(include={"job_id", "purpose", "success"}, exclude_none=True)
+        exact = {"job_id", "purpose", "success", "piece_serial", "lot", "work_order"}
+        equal = self.model_dump(include=exact, exclude_none=True)
         query = query.where(*self.on(TrialRow), *(getattr(TrialRow, key) == equal[key] for key in equal))
         tallied = self.on(TallyRow)
         if self.outcome is not None:

@@ -27,7 +27,7 @@ class Trial(TrialFigures):
     id: UUID
     serial: int = Field(description="Counts from 1 over all trials")
     job_id: UUID
-    number: int = Field(description="Counts from 1 within the job")
+    number: int = Field(description="Counts from 1 within the job. A piece's attempts share it")
     skill: SkillName
     purpose: Purpose
     cell_id: str

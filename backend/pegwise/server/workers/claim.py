@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import USUAL_ARMS, JobRequest, RunRequest, TeachRequest
+from pegwise.core.jobs import USUAL_ARMS, JobRequest, RunRequest, TeachRequest, TuneRequest
 from pegwise.core.protocol import Assignment
 from pegwise.core.scene import LightingSpec, PartSpec, Scene
 from pegwise.core.sensors import Sensors
@@ -14,6 +14,7 @@ from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow, now
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import active_jobs, end_job, find_job
 from pegwise.server.problems import Refusal
+from pegwise.server.production.jobs import lessons_of, plan_of
 from pegwise.server.recipes import recipe_in_use, starting_point
 from pegwise.server.setup.store import basis_of, setup_of
 
@@ -67,7 +68,12 @@ def _assign(session: Session, job: JobRow) -> Assignment:
     )
     arms = job.request.get("arms") or USUAL_ARMS
     if isinstance(request, RunRequest):
-        assignment.recipe_id = job.recipe_id
+        assignment.recipe_id, assignment.plan = job.recipe_id, plan_of(session, job)
+    elif isinstance(request, TuneRequest):
+        assignment.recipe_id = request.recipe_id
+        assignment.lessons = list(
+            lessons_of(session, session.get_one(RecipeRow, request.recipe_id), request.pieces)
+        )
     elif isinstance(request, TeachRequest) and request.prove_again:
         in_use = recipe_in_use(session, request.cell_id, part.id, lighting.id, request.skill)
         assignment.recipe_id = request.recipe_id or in_use

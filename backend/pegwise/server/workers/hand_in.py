@@ -35,13 +35,14 @@ from pegwise.core.tables import (
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal, find
+from pegwise.server.production.store import mode_of
 from pegwise.server.setup.store import setup_of
 
 router = APIRouter()
 
 
 @contextmanager
-def _own_job(server: Services, worker: WorkerRow, job_id: UUID) -> Iterator[tuple[Session, JobRow]]:
+def own_job(server: Services, worker: WorkerRow, job_id: UUID) -> Iterator[tuple[Session, JobRow]]:
     with server.database.write() as session:
         job = find_job(session, job_id)
         if job.worker_name != worker.name:
@@ -77,14 +78,14 @@ def _apply(session: Session, job: JobRow, update: JobUpdate) -> bool:
 @router.post("/jobs/{job_id}/progress")
 def report_progress(server: Server, worker: Worker, job_id: UUID, update: JobUpdate) -> bool:
     """Answers whether the job should go on."""
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         return _apply(session, job, update) and not job.cancel_requested
 
 
 @router.post("/jobs/{job_id}/files", status_code=204)
 def add_file(server: Server, worker: Worker, job_id: UUID, file: NewFile) -> None:
     size = server.artifacts.existing(file.sha256).stat().st_size
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         if job.state == "running" or session.get(JobFileRow, (job.id, file.name)) is None:
             session.merge(JobFileRow(job_id=job.id, name=file.name, sha256=file.sha256, size=size))
     server.hub.announce_change()
@@ -93,7 +94,7 @@ def add_file(server: Server, worker: Worker, job_id: UUID, file: NewFile) -> Non
 @router.post("/jobs/{job_id}/recipe", status_code=204)
 def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) -> None:
     server.artifacts.existing(recipe.sha256)
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         if job.recipe_id == recipe.id:
             return
         if job.kind != "teach" or job.recipe_id is not None:
@@ -122,21 +123,23 @@ def add_recipe(server: Server, worker: Worker, job_id: UUID, recipe: NewRecipe) 
 def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> None:
     if trial.recording is not None and not server.artifacts.path(trial.recording).is_file():
         trial.recording = None  # its figures must not be lost with it
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         if session.scalar(select(TrialRow.serial).filter_by(id=trial.id)) is not None:
             return
-        recipe = find(session, RecipeRow, job.recipe_id, "recipe")
+        recipe = find(session, RecipeRow, trial.recipe_id or job.recipe_id, "recipe")
+        if (recipe.cell_id, recipe.part_id) != (job.cell_id, job.part_id):
+            raise Refusal(409, "That recipe is for another cell or part than the job.")
         session.add(
             TrialRow(
                 job_id=job.id,
                 skill=recipe.skill,
-                purpose="proof" if job.kind == "teach" else "production",
+                purpose="proof" if job.kind == "teach" or mode_of(job) == "qualify" else "production",
                 cell_id=recipe.cell_id,
                 simulated=recipe.cell.simulated,
                 part_id=recipe.part_id,
                 lighting_id=recipe.lighting_id,
                 recipe_id=recipe.id,
-                **trial.model_dump(),
+                **trial.model_dump(exclude={"recipe_id"}),
             )
         )
         job.trials += trial.failure != "stopped"
@@ -147,7 +150,7 @@ def add_trial(server: Server, worker: Worker, job_id: UUID, trial: NewTrial) -> 
 @router.post("/jobs/{job_id}/demonstrations", status_code=204)
 def add_demonstration(server: Server, worker: Worker, job_id: UUID, shown: NewDemonstration) -> None:
     server.artifacts.existing(shown.recording)
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         if job.kind != "demonstrate" or job.cell is None:
             raise Refusal(409, "Only a demonstrate job makes demonstrations.")
         if session.scalar(select(DemonstrationRow.serial).filter_by(id=shown.id)) is None:
@@ -159,7 +162,7 @@ def add_demonstration(server: Server, worker: Worker, job_id: UUID, shown: NewDe
 
 @router.post("/jobs/{job_id}/preflight", status_code=204)
 def report_preflight(server: Server, worker: Worker, job_id: UUID, found: Preflight) -> None:
-    with _own_job(server, worker, job_id) as (_, job):
+    with own_job(server, worker, job_id) as (_, job):
         if job.state == "running" and job.cell and server.hub.cells[job.cell.id].halt is None:
             job.cell.preflight = found.model_dump(mode="json")
     server.hub.announce_change()
@@ -168,7 +171,7 @@ def report_preflight(server: Server, worker: Worker, job_id: UUID, found: Prefli
 @router.post("/jobs/{job_id}/push", status_code=204)
 def report_push(server: Server, worker: Worker, job_id: UUID, push: HandPush) -> None:
     """Only while the job runs is the set-up sure to be the one that was pushed."""
-    with _own_job(server, worker, job_id) as (_, job):
+    with own_job(server, worker, job_id) as (_, job):
         if job.state == "running" and job.cell and (setup := setup_of(job.cell)):
             setup = setup.with_force_confirmed() if push.agrees else setup.with_push_record("")
             job.cell.setup, job.cell.preflight = setup.model_dump(mode="json"), None
@@ -177,7 +180,7 @@ def report_push(server: Server, worker: Worker, job_id: UUID, push: HandPush) ->
 
 @router.post("/jobs/{job_id}/end", status_code=204)
 def report_end(server: Server, worker: Worker, job_id: UUID, end: JobEnd) -> None:
-    with _own_job(server, worker, job_id) as (session, job):
+    with own_job(server, worker, job_id) as (session, job):
         if _apply(session, job, end.update):
             end_job(session, job, end.state, end.message)
     server.hub.announce_change()

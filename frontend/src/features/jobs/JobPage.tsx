@@ -26,6 +26,7 @@ import {
 function choices(request: Schemas["Job"]["request"]): string {
   if (request.kind === "retract") return "straight out";
   if (request.kind === "commission") return `set-up step ${request.step}`;
+  if (request.kind === "tune") return `the newest ${request.pieces} pieces at most`;
   const seam = request.skill === "seam";
   switch (request.kind) {
     case "train":
@@ -42,7 +43,12 @@ function choices(request: Schemas["Job"]["request"]): string {
 }
 
 function settings({ request, seed }: Schemas["Job"]): string {
-  const pace = request.kind === "train" ? "" : request.realtime ? ", real time" : ", as fast as possible";
+  const pace =
+    request.kind === "train" || request.kind === "tune"
+      ? ""
+      : request.realtime
+        ? ", real time"
+        : ", as fast as possible";
   return `${choices(request)}${pace}, seed ${seed}`;
 }
 

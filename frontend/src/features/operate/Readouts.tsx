@@ -5,7 +5,7 @@ import { usePolled } from "../../live/usePolled";
 import { NONE, quantity, words } from "../../ui/format";
 import classes from "./operate.module.css";
 
-const PHASES = ["teach", "tare", "approach", "search", "insert", "seated", "retract"];
+const PHASES = ["teach", "tare", "approach", "search", "insert", "seated", "retract", "travel"];
 const READ_EVERY_MS = 125;
 
 /** Null once the samples are stale: an old number is never shown as the present one. */

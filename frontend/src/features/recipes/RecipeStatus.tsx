@@ -9,6 +9,7 @@ const LOOKS = {
   proving: ["active", "Being proved"],
   unproven: ["bad", "Not proven"],
   imported: ["caution", "Needs a proof here"],
+  candidate: ["caution", "Tuned, not yet tried"],
 } as const;
 
 export function RecipeStatus({ recipe }: { recipe: Recipe }) {

@@ -10,6 +10,12 @@ const NAMES: Record<Outcome, string> = {
   blocked: "Blocked",
   overload: "Too much force",
   not_seated: "Not seated",
+  no_peg: "No peg",
+  bad_grasp: "Peg held wrong",
+  occupied: "Hole occupied",
+  slipped: "Peg slipped",
+  wrong_force: "Wrong force",
+  no_match: "Unknown light",
   fault: "Guard fault",
   stopped: "Stopped",
 };

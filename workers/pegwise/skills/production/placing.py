@@ -194,4 +194,4 @@ class Placing:
 
 
 def _raised(pose: Floats, by_m: float) -> Floats:
-    return pose + np.array([0, 0, by_m, 0, 0, 0])
+    return np.concatenate([pose[:3] + by_m * UP, pose[3:]])

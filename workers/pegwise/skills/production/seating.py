@@ -24,7 +24,7 @@ _LIFT_M = 0.0003
 
 def give(fit: Fit) -> Floats:
     """m/N along x, y and z."""
-    return 1 / np.array([fit.sideways_n_m, fit.sideways_n_m, fit.axial_n_m])
+    return np.array([1 / fit.sideways_n_m, 1 / fit.sideways_n_m, 1 / fit.axial_n_m])
 
 
 def force_curve(samples: Sequence[Sample], surface_m: float, fit: Fit) -> Floats:

@@ -1,0 +1,68 @@
+"""One part's way from Teach to production and a tuned recipe, through the API."""
+
+import csv
+import io
+import uuid
+
+import pytest
+
+from pegwise.core.errors import PegwiseError
+
+
+def test_from_a_set_up_to_production_and_back(console, proven, person):
+    url, recipe_id = f"/cells/sim/parts/{proven['part_id']}", proven["recipe_id"]
+
+    def start(count=10, lighting_id=1, **production):
+        place = {"part_id": proven["part_id"], "lighting_id": lighting_id, "realtime": False, "seed": 3}
+        return console.post("/jobs", kind="run", count=count, speed_mm_s=20, production=production, **place)
+
+    def run(*arguments, **more):
+        return console.wait(start(*arguments, **more))
+
+    def refused(reason, action, *arguments, **more):
+        with pytest.raises(PegwiseError, match=reason):
+            action(*arguments, **more)
+
+    refused("no set-up", start)
+    tray = {"columns": 2, "rows": 5, "row_end_mm": [510, 0, 60], "column_end_mm": [500, 20, 60]}
+    setup = console.get(url)["suggestion"] | {"tray": tray, "clear_mm": 35, "checklist": ["Oil the guide."]}
+    far = console.http.put(f"{url}/setup", json=setup | {"via": [{"tip_mm": [900, 0, 100]}]})
+    assert "Via point 1 lies outside" in far.json()["detail"]
+    assert "Oil the guide." in console.http.put(f"{url}/setup", json=setup).json()["checklist"]
+    refused("not changed over", start, mode="qualify")
+    refused("checklist_done", start, 1, mode="first_piece")
+    assert run(1, mode="first_piece", checklist_done=True)["state"] == "succeeded"
+    refused("is released", start)
+    refused("10 fresh pieces", console.post, f"/recipes/{recipe_id}/release")
+    assert "passed on 10" in run(mode="qualify")["message"]
+    assert person("operator").http.post(f"/recipes/{recipe_id}/release").status_code == 403
+    assert console.post(f"/recipes/{recipe_id}/release")["release"]["by"] == "Owner"
+
+    # The tray runs out, and a retry goes on with the next serial from a full one.
+    job = run(4, first_serial="A-0099x", lot="=L1", work_order="W 7", first_slot=9)
+    (alarm,) = console.get("/alarms", open=True)["items"]
+    assert "tray is empty" in alarm["cause"] and alarm["left"] == 2 and job["successes"] == 2
+    console.post(f"/alarms/{alarm['id']}/recover", choice="retry")
+    assert console.wait(console.get("/jobs", limit=1)["items"][0])["message"] == "2 of 2 seated, 0 rejected."
+    trials = console.get("/trials", lot="=L1")["items"]
+    assert [each["piece_serial"] for each in trials] == ["A-0102x", "A-0101x", "A-0100x", "A-0099x"]
+    assert [each["evidence"]["slot"] for each in trials] == [2, 1, 10, 9]
+    (row,) = csv.DictReader(io.StringIO(console.http.get("/trials.csv?piece_serial=A-0100x").text))
+    assert (row["lot"], row["work_order"], row["outcome"]) == ("'=L1", "W 7", "seated")
+
+    # Cancel stops after a cycle, and no piece is left half made.
+    job = console.wait(start(10), until=lambda job: job["trials"] >= 1)
+    console.post(f"/jobs/{job['id']}/cancel")
+    job = console.wait(job)
+    assert job["state"] in ("cancelled", "succeeded") and job["successes"] == job["trials"]
+
+    lamp = console.post("/lightings", name=str(uuid.uuid4()), spec={"azimuth_deg": 170, "elevation_deg": 48})
+    job = run(lighting_id=lamp["id"])
+    (alarm,) = console.get("/alarms", open=True)["items"]
+    assert (job["state"], alarm["title"], job["successes"]) == ("stopped", "No recipe fits the light", 0)
+    assert {each["peak_force_n"] for each in console.get("/trials", job_id=job["id"])["items"]} == {0}
+    console.post("/cells/sim/reset")
+
+    moved = setup | {"reject": {"tip_mm": [500, -45, 80]}}
+    assert console.http.put(f"{url}/setup", json=setup | {"rule": {"retries": 1}}).json()["changed_over"]
+    assert not console.http.put(f"{url}/setup", json=moved).json()["changed_over"]
