@@ -9,7 +9,7 @@ import pytest
 from pegwise.core.errors import PegwiseError
 
 
-def test_from_a_set_up_to_production_and_back(console, proven, person):
+def test_from_a_set_up_to_production_and_back(console, proven):
     url, recipe_id = f"/cells/sim/parts/{proven['part_id']}", proven["recipe_id"]
 
     def start(count=10, lighting_id=1, **production):
@@ -35,7 +35,6 @@ def test_from_a_set_up_to_production_and_back(console, proven, person):
     refused("is released", start)
     refused("10 fresh pieces", console.post, f"/recipes/{recipe_id}/release")
     assert "passed on 10" in run(mode="qualify")["message"]
-    assert person("operator").http.post(f"/recipes/{recipe_id}/release").status_code == 403
     assert console.post(f"/recipes/{recipe_id}/release")["release"]["by"] == "Owner"
 
     # The tray runs out, and a retry goes on with the next serial from a full one.

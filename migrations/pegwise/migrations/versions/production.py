@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "production"
-down_revision = "real_cells"
+down_revision = "upkeep"
 
 
 def upgrade() -> None:
