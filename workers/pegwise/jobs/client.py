@@ -9,6 +9,9 @@ from pegwise.core.errors import PegwiseError
 from pegwise.core.files import sha256_of
 from pegwise.core.settings import WorkerSettings
 
+# The server closes a connection after 5 idle seconds, and a request sent just then would be lost.
+_LIMITS = httpx.Limits(keepalive_expiry=2)
+
 
 class ServerClient:
     def __init__(self, settings: WorkerSettings) -> None:
@@ -23,7 +26,12 @@ class ServerClient:
             self.tls.check_hostname = False
         # No proxy from the environment may see the token.
         self._http = httpx.Client(
-            base_url=self.url, headers=self.headers, verify=self.tls, trust_env=False, timeout=30
+            base_url=self.url,
+            headers=self.headers,
+            verify=self.tls,
+            trust_env=False,
+            timeout=30,
+            limits=_LIMITS,
         )
 
     def post(self, route: str, body: str = "") -> httpx.Response:
@@ -42,7 +50,7 @@ class ServerClient:
                 file.writelines(response.raise_for_status().iter_bytes())
         except httpx.HTTPError as error:
             raise PegwiseError(
-                f"The server could not supply the {path.name}. Check its data folder."
+                f"The server could not supply the {path.name} ({type(error).__name__}). Check its data folder."
             ) from error
         if sha256_of(path) != sha256:
             raise PegwiseError(f"The stored {path.name} is damaged. Restore the data folder from a backup.")
