@@ -50,7 +50,7 @@ class ServerClient:
                 file.writelines(response.raise_for_status().iter_bytes())
         except httpx.HTTPError as error:
             raise PegwiseError(
-                f"The server could not supply the {path.name} ({type(error).__name__}). Check its data folder."
+                f"The server could not supply the {path.name} ({error!r}). Check its data folder."
             ) from error
         if sha256_of(path) != sha256:
             raise PegwiseError(f"The stored {path.name} is damaged. Restore the data folder from a backup.")
