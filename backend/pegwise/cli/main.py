@@ -18,7 +18,8 @@ for command in (serve.serve, serve.link, serve.token):
     app.command()(command)
 bench.app.command()(live.live)
 bench.app.command()(bench_ur.ur)
-bench.app.command()(bench_shift.shift)
+for benchmark in (bench_shift.shift, bench_shift.tune, bench_shift.lamp):
+    bench.app.command()(benchmark)
 app.command()(virtual.virtual_ur)
 app.add_typer(tactile.app, name="tactile")
 app.add_typer(train.app, name="train")

@@ -112,6 +112,7 @@ def lessons_of(session: Session, recipe: RecipeRow, most: int) -> Sequence[Lesso
         select(TrialRow.recording, TrialRow.evidence)
         .where(TrialRow.recipe_id == recipe.id, TrialRow.success, TrialRow.claimed)
         .where(TrialRow.recording.is_not(None), TrialRow.evidence["centred"].as_boolean())
+        .where(TrialRow.evidence["error_mm"].as_float().is_not(None))
     )
     rows = session.execute(query.order_by(TrialRow.serial.desc()).limit(most)).all()
     return [Lesson(recording=row.recording, labels=row.evidence["labels"]) for row in reversed(rows)]

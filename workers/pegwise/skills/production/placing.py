@@ -7,6 +7,7 @@ from uuid import UUID
 import numpy as np
 
 from pegwise.cell.interface import DECISION_S, WRIST, Floats, Frame, Limits, Observation, Pixels, Sample
+from pegwise.cell.poses import between
 from pegwise.core.errors import BadInput
 from pegwise.core.evidence import Baseline, Evidence
 from pegwise.core.part_setup import PartSetup
@@ -27,6 +28,7 @@ _LOOK_M, _START_M = 0.0035, 0.003  # above the surface
 _OCCUPIED_M = 0.006  # whatever is met higher than this is no surface
 _TOUCH_N, _TOUCH_M_S, _DRAG_N = 2.0, 0.005, 0.8
 _ASIDE_M = 0.002
+_TURNED_RAD = 0.02
 _FRAME_STEP_M, _MOST_FRAMES = 0.0005, 16
 
 
@@ -60,6 +62,8 @@ class Placing:
         self.choice, self.evidence = choices[0], evidence
         self.outcome: Outcome | None = None
         self.approach: Approach | None = None
+        self.centre_m: Floats | None = None
+        """The tool's x and y that the labels take for the hole's centre."""
         self._choices, self._setup, self._limits, self._top_m_s = choices, setup, limits, top_m_s
         self._mouth = mouth
         self._samples: list[Sample] = []
@@ -178,9 +182,11 @@ class Placing:
         if abs(depth_m - fit.depth_m) > seating.FLOOR_TOLERANCE_M:
             return "blocked" if depth_m < fit.depth_m else "slipped"
         evidence.centred = centre_m is not None
-        self._label(
-            aligned.place(np.append(moves.pose[:2] if centre_m is None else centre_m, moves.surface_m))
-        )
+        self.centre_m = moves.pose[:2] if centre_m is None else centre_m
+        assert self._mouth is not None
+        # A tool that had to turn met a peg or a hole whose outline was not the taught one.
+        if np.linalg.norm(between(moves.pose, self._mouth)[3:]) < _TURNED_RAD:
+            self._label(aligned.place(np.append(self.centre_m, moves.surface_m)))
         return "seated"
 
     def _label(self, mouth_m: Floats) -> None:
