@@ -25,7 +25,8 @@ def approaches(
     scene: Scene, release: Released, seed: list[int], pieces: int, report: Report
 ) -> tuple[list[Approach], list[Approach]]:
     """Of the pieces that production seats: with its own labels, and with the simulator's."""
-    felt, true = [], []
+    felt: list[Approach] = []
+    true: list[Approach] = []
 
     def keep(attempt: Attempt, result: TrialResult) -> None:
         approach, centre_m = attempt.placing.approach, attempt.placing.centre_m
