@@ -70,7 +70,7 @@ def _feel_again(motion: Motion) -> Recipe:
     """The recipe in use, with the hole where the tool feels it now."""
     proven, cell = Recipe.from_bytes(motion.task.fetch_recipe()), motion.cell
     progress = Progress(stage="Feeling for the hole", fraction=0)
-    fit = feel_hole(Driver(cell, "teach", lambda: motion.report(progress)))
+    fit = feel_hole(Driver(cell, "teach", lambda: motion.report(progress)), turning=proven.card.method.turn)
     now = {"fit": fit, "exposure": cell.exposure, "limits": cell.limits}
     recipe = replace(proven, card=proven.card.model_copy(update=now))
     _hand_in(motion.task, recipe, None)

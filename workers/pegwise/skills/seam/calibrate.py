@@ -4,56 +4,35 @@ The encoder finds the hole in each frame; the robot knows where it was. A camera
 the two, the frames are redrawn through that better model, and so on. Lengths in mm.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
-import cv2
 import numpy as np
+import shapely
 import torch
 from scipy.spatial.transform import Rotation
-from shapely import MultiPoint
 
-from pegwise.cell.interface import Box, Floats, Pixels
-from pegwise.models.locator import SIDE, Locator
-from pegwise.skills.driver import PoseLog
-from pegwise.skills.seam.lessons import Examples, look, shifted
+from pegwise.cell.interface import Floats
+from pegwise.models.locator import Locator
+from pegwise.skills.driver import spun
+from pegwise.skills.seam.angles import PegAngle
+from pegwise.skills.seam.edges import Edges
+from pegwise.skills.seam.footage import Footage
+from pegwise.skills.seam.lessons import look
+from pegwise.skills.seam.mosaic import lay_over, mouth_in
 from pegwise.skills.seam.optics import Optics, Silhouette
+from pegwise.skills.seam.outlines import area, ring, rings, section
 from pegwise.skills.seam.tip import Tip
-from pegwise.skills.seam.window import Window, circle, transform
+from pegwise.skills.seam.window import Window, circle, inverse, transform
 
 MAX_LATENCY_S = 0.32
 _FRAMES_A_ROUND = 64
+_LEAST_OVERLAP = 0.6  # of the mouth as seen and the peg that is made of it
 
 
 class Unseen(Exception):
     """What the encoder takes for the hole does not move as the robot did."""
-
-
-@dataclass
-class Footage:
-    """The sweep: the same box of each frame, and the tool's path."""
-
-    box: Box
-    centre_px: Floats  # of the whole picture
-    poses: PoseLog
-    mouth_m: Floats
-    crops: list[Pixels]
-    arrivals_s: list[float]
-
-    def holes_mm(self, latency_s: float) -> Floats:
-        """(n, 3) the mouth's centre from the tip, when each frame was exposed."""
-        return 1000 * (self.mouth_m - self.poses.at(np.array(self.arrivals_s) - latency_s))
-
-    def examples(self, window: Window, latency_s: float, which: slice = slice(None)) -> Examples:
-        return Examples.of(
-            (
-                window.image(crop, self.box, -hole[2]),
-                window.peg(-hole[2]),
-                window.outline,
-                window.to_px(hole[:2]),
-            )
-            for crop, hole in zip(self.crops[which], self.holes_mm(latency_s)[which], strict=True)
-        )
 
 
 def first_guess(tip: Tip, centre_px: Floats) -> Window:
@@ -63,23 +42,34 @@ def first_guess(tip: Tip, centre_px: Floats) -> Window:
 
 
 class _Calibrator:
-    def __init__(self, encoder: Locator, footage: Footage, tip: Tip, clearance_mm: float) -> None:
-        self._encoder, self._footage, self._tip, self._gap_mm = encoder, footage, tip, clearance_mm / 2
-        self.peg = Silhouette(tip, footage.centre_px)
+    def __init__(self, encoder: Locator, footage: Footage, tip: Tip) -> None:
+        self._encoder, self._footage, self._tip = encoder, footage, tip
+        self._gap_mm = 500 * footage.fit.clearance_m
+        self.peg = Silhouette(
+            tip, footage.centre_px, footage.fit.axis, keyed=footage.fit.play_rad is not None
+        )
         self.mirrored = True
+        self._section_px: list[Floats] = []  # in the camera's picture, so that it holds for any optics
+
+    def tip(self, optics: Optics) -> shapely.Geometry:
+        """The outline of a peg that is not round. Until its far side has been seen in the hole, that side is
+        taken to mirror the near one, or to end in a corner."""
+        if self._section_px:
+            pieces = [shapely.Polygon(self.peg.on_tip_plane(optics, each)) for each in self._section_px]
+            return shapely.union_all(pieces)
+        near = self.peg.on_tip_plane(optics, self.peg.edge_px)
+        corner = 0.3 * optics.radius_mm * np.array([-np.sin(optics.azimuth), np.cos(optics.azimuth)])
+        far = 2 * optics.middle_mm - near if self.mirrored else optics.middle_mm + corner
+        return shapely.MultiPoint(np.vstack([near, far])).convex_hull.simplify(0.05)
 
     def window(self, optics: Optics) -> Window:
-        """The hole's outline is the peg's, grown by the gap. The peg's far side is out of sight: unless it is
-        round, that side is taken to mirror the near one, or to end in a corner."""
-        outline = circle(optics.radius_mm + self._gap_mm)
-        if not self.peg.round:
-            near = self.peg.on_tip_plane(optics, self.peg.edge_px)
-            corner = 0.3 * optics.radius_mm * np.array([-np.sin(optics.azimuth), np.cos(optics.azimuth)])
-            shape = MultiPoint(np.vstack([near, -near if self.mirrored else corner])).convex_hull.simplify(
-                0.05
-            )
-            outline = np.array(shape.buffer(self._gap_mm, join_style="mitre").exterior.coords)
-        return Window(optics.matrix(self._footage.centre_px), np.array(self._tip.silhouette), outline)
+        """The hole's outline is the peg's, grown by the gap."""
+        outline = (
+            circle(optics.radius_mm + self._gap_mm)
+            if self.peg.round
+            else ring(self.tip(optics).buffer(self._gap_mm, join_style="mitre"))
+        )
+        return Window(optics.matrix(self._footage.centre_px), self._tip.covered, outline)
 
     @torch.no_grad()
     def sightings(self, window: Window, latency_s: float, which: slice) -> tuple[Floats, Floats]:
@@ -125,10 +115,13 @@ class _Calibrator:
     def refine(self, optics: Optics, window: Window, which: slice, timed: bool) -> tuple[Optics, float]:
         """Also gives the share of trust that agrees with the result."""
         seen, trust = self.sightings(window, optics.latency_s, which)
-        weights = (trust / trust.max())[:, None]
+        weights, middle_mm = (trust / trust.max())[:, None], optics.middle_mm
 
         def misses(trial: Optics) -> Floats:
-            holes = self._footage.holes_mm(trial.latency_s * timed)[which]
+            # What was sighted is fixed to the hole, and may now be found to lie off the tool's axis.
+            turns = self._footage.turns_rad(trial.latency_s * timed)[which]
+            aside = spun(np.tile([*(trial.middle_mm - middle_mm), 0], (len(turns), 1)), turns)
+            holes = self._footage.holes_mm(trial.latency_s * timed)[which] + aside
             return transform(trial.matrix(self._footage.centre_px), holes) - seen
 
         for tolerance_px in (3.0, 0.7):
@@ -136,37 +129,50 @@ class _Calibrator:
         agreed = trust[np.hypot(*misses(optics).T) < 4].sum() / trust.sum()
         return optics._replace(latency_s=optics.latency_s * timed), float(agreed)
 
-    def seen_outline(self, window: Window, examples: Examples) -> Floats:
-        """The mouth as the frames show it, laid over each other. Where none shows it, it stays as it was."""
-        bare = examples.bare()
-        inside = (
-            shifted(look(self._encoder, examples).mouth.sigmoid() * bare, -examples.holes).sum(dim=0).numpy()
-        )
-        shown = shifted(bare, -examples.holes).sum(dim=0).numpy()
-        # The near rim is known exactly from the peg, so frames may only take away from the mirrored far side.
-        far = np.arange(SIDE)[:, None] < SIDE * 0.6
-        share = window.outline / 255 * np.where(far, ((inside + 0.2) / (shown + 0.2) > 0.3), 1)
-        fine = cv2.resize(share, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR) > 0.5
-        rim = cv2.approxPolyDP(cv2.convexHull(cv2.findNonZero(fine.astype(np.uint8))), 1.0, closed=True)[:, 0]
-        outline: Floats = ((rim + 0.5) / 4 - SIDE / 2) @ window.to_mm.T
-        return outline
+    def see_far_side(self, optics: Optics, which: slice) -> None:
+        """Lay the frames over each other, and take the peg's far side from the mouth that they show."""
+        window, footage = self.window(optics), self._footage
+        examples = footage.examples(window, optics.latency_s, which)
+        marked = look(self._encoder, examples).mouth.sigmoid()
+        mosaic = lay_over(examples, marked, footage.turns_rad(optics.latency_s)[which])
+        to_plane, gap_px = inverse(window.homography(0)), self._gap_mm / window.pixel_mm
+        hidden = area(transform(to_plane, self._tip.covered))
+        seen = mouth_in(mosaic, hidden, area(window.to_px(window.outline_mm)), gap_px).buffer(-gap_px)
+        ends = transform(to_plane, np.array(self._tip.silhouette)[[0, 1, -2, -1]]).reshape(2, 2, 2)
+        sides = np.array([np.polyfit(line[:, 1], line[:, 0], 1) for line in ends])
+        if seen.is_empty or (tip := section(hidden, seen, sides)).is_empty:
+            return
+        if tip.intersection(seen).area > _LEAST_OVERLAP * tip.union(seen).area:
+            self._section_px = [transform(window.homography(0), each) for each in rings(tip)]
 
 
-def calibrate(
-    encoder: Locator, footage: Footage, tip: Tip, clearance_mm: float, measure_latency: bool
-) -> tuple[Window, float]:
-    """The window and the camera's latency in seconds. Raises `Unseen`."""
-    calibrator, stride = (
-        _Calibrator(encoder, footage, tip, clearance_mm),
-        max(2, len(footage.crops) // _FRAMES_A_ROUND),
-    )
+class Calibrated(NamedTuple):
+    window: Window
+    latency_s: float
+    section_mm: Floats | None  # the outline of a keyed peg's tip
+
+
+def _as_seen(section_mm: Floats, window: Window, footage: Footage) -> Floats:
+    """The peg's outline, moved so that a trial finds it neither turned nor shifted in the sweep's frames."""
+    angle = PegAngle(window, section_mm, footage.fit.axis)
+    for crop in footage.crops[: len(footage.crops) // 2 : len(footage.crops) // 24]:
+        angle.add(Edges.of(crop, footage.box))
+    angle.fit(np.zeros(2))
+    return spun(section_mm, float(np.clip(angle.turn_rad, -0.02, 0.02))) + angle.shift_mm.clip(-0.2, 0.2)
+
+
+def calibrate(encoder: Locator, footage: Footage, tip: Tip, measure_latency: bool) -> Calibrated:
+    """Raises `Unseen`."""
+    calibrator, stride = _Calibrator(encoder, footage, tip), max(2, len(footage.crops) // _FRAMES_A_ROUND)
     peg = calibrator.peg
     optics = peg.optics if peg.round else calibrator.likeliest_view(slice(0, None, 3 * stride))
     _, optics = calibrator.consensus(optics, slice(0, None, stride))
-    for which in [slice(1, None, stride)] * (1 if peg.round else 2) + [slice(0, None, stride // 2)]:
+    for which in [slice(1, None, stride)] * (1 if peg.round else 3) + [slice(0, None, stride // 2)]:
         optics, agreed = calibrator.refine(optics, calibrator.window(optics), which, measure_latency)
         if not (0.1 < optics.tilt < 1.4 and 2 < optics.px_per_mm < 40):
             raise Unseen
+        if not peg.round:
+            calibrator.see_far_side(optics, slice(0, None, stride))
     if measure_latency and agreed < 0.3:
         raise Unseen
     window = calibrator.window(optics)
@@ -174,6 +180,9 @@ def calibrate(
     with torch.no_grad():
         tips = encoder.place(look(encoder, examples).tip).mean.median(dim=0).values.numpy()
     # The encoder, which will follow the tip, has the last word on where its edge is.
-    silhouette = window.silhouette_px + window.gradient[:, :2] @ window.to_mm @ tips.clip(-1, 1)
-    outline = window.outline_mm if peg.round else calibrator.seen_outline(window, examples)
-    return Window(window.camera, silhouette, outline), optics.latency_s
+    nudge_mm = window.to_mm @ tips.clip(-1, 1)
+    window = replace(window, silhouette_px=window.silhouette_px + window.gradient[:, :2] @ nudge_mm)
+    section_mm = (
+        None if footage.fit.play_rad is None else _as_seen(ring(calibrator.tip(optics)), window, footage)
+    )
+    return Calibrated(window, optics.latency_s, section_mm)

@@ -6,8 +6,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from pegwise.cell.interface import Floats
+from pegwise.cell.poses import matrix, vector
 from pegwise.core.errors import TeachRefused
 from pegwise.skills.driver import TEACH_SPEED_M_S, UP, Driver
+from pegwise.skills.seam.key import feel_play
 
 _FEEL_SPEED_M_S = 0.004
 _FEEL_N = 4.0
@@ -15,6 +17,10 @@ _EASE_M = 0.00015
 _WIDEST_CLEARANCE_M = 0.0045
 _SEAT_TRAVEL_M = 0.002
 DEEPEST_M = 0.045
+_SOFTEST_N_M = 20_000.0
+_JUST_INSIDE_M, _LEAST_RISE_M = 0.0015, 0.003
+_LEAST_DRIFT_M = 0.000025  # four times the scatter of the presses
+MOST_LEAN_RAD = float(np.radians(3))
 _NOT_SEATED = "The peg is not seated: {}. Push it to the bottom of the hole by hand, then teach again."
 
 
@@ -24,11 +30,17 @@ class Fit(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     mouth_m: tuple[float, float, float]  # the peg is centred and its tip level with the surface
-    rotation: tuple[float, float, float]
+    rotation: tuple[float, float, float]  # the peg is along the hole's axis, and in the middle of its play
     depth_m: float  # from the mouth to where the peg bottoms out
     clearance_m: float
     axial_n_m: float  # stiffness of arm and grasp together
     sideways_n_m: float
+    play_rad: float | None = None
+    """How far a keyed peg can turn either way in its hole. None if it turns freely."""
+
+    @property
+    def axis(self) -> Floats:
+        return matrix(np.array(self.rotation))[:, 2]
 
 
 class _Press(NamedTuple):
@@ -38,9 +50,9 @@ class _Press(NamedTuple):
     force_n: float
     stiffness_n_m: float
 
-    def contact_m(self, stiffness_n_m: float) -> float:
+    def contact_m(self, stiffness_n_m: float | None) -> float:
         """Where the force began. The stiffness is best taken from several presses."""
-        return self.place_m - self.force_n / stiffness_n_m
+        return self.place_m - self.force_n / (stiffness_n_m or self.stiffness_n_m)
 
 
 def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> _Press | None:
@@ -77,19 +89,42 @@ def _settle(driver: Driver, goal_m: Floats) -> None:
             return
 
 
-def _centre(driver: Driver, start_m: Floats) -> tuple[Floats, float, float]:
-    """Halve a chord in x, then in y, then in x again. Gives the centre, the clearance and the stiffness."""
-    centre, presses = start_m.copy(), []
-    for axis in (0, 1, 0):
-        for sign in (1, -1):
-            if (press := _touch(driver, sign * np.eye(3)[axis], _WIDEST_CLEARANCE_M, centre)) is None:
-                raise TeachRefused(_NOT_SEATED.format("no wall was felt beside it"))
-            presses.append(press)
-        stiffness = float(np.mean([press.stiffness_n_m for press in presses]))
-        walls = [press.contact_m(stiffness) for press in presses]
-        centre[axis] = (walls[-2] - walls[-1]) / 2
-        _settle(driver, centre)
-    return centre, max(min(sum(walls[2:4]), sum(walls[4:])), 2e-5), stiffness
+class _Chord(NamedTuple):
+    """Presses on two opposite walls, from a place between them."""
+
+    from_m: Floats
+    axis: int
+    presses: tuple[_Press, _Press]
+
+    def middle_m(self, stiffness_n_m: float | None = None) -> float:
+        return (self.presses[0].contact_m(stiffness_n_m) - self.presses[1].contact_m(stiffness_n_m)) / 2
+
+    def length_m(self, stiffness_n_m: float) -> float:
+        return sum(press.contact_m(stiffness_n_m) for press in self.presses)
+
+
+def _chord(driver: Driver, from_m: Floats, axis: int) -> _Chord:
+    def press(sign: int) -> _Press:
+        if (felt := _touch(driver, sign * np.eye(3)[axis], _WIDEST_CLEARANCE_M, from_m)) is None:
+            raise TeachRefused(_NOT_SEATED.format("no wall was felt beside it"))
+        return felt
+
+    _settle(driver, from_m)
+    return _Chord(from_m.copy(), axis, (press(1), press(-1)))
+
+
+def _stiffness_n_m(chords: list[_Chord]) -> float:
+    return float(np.mean([press.stiffness_n_m for chord in chords for press in chord.presses]))
+
+
+def _centre(driver: Driver, start_m: Floats, axes: tuple[int, ...]) -> tuple[Floats, list[_Chord]]:
+    """Halve a chord along each axis in turn."""
+    centre, chords = start_m.copy(), []
+    for axis in axes:
+        chords.append(_chord(driver, centre, axis))
+        centre[axis] = chords[-1].middle_m(_stiffness_n_m(chords))
+    _settle(driver, centre)
+    return centre, chords
 
 
 def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
@@ -104,15 +139,49 @@ def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
             )
         if driver.force[2] < -12 or driver.observation.time_s > began_s + 10:
             raise TeachRefused("The peg is stuck in the hole. Free it by hand, then try again.")
-        driver.steer(np.append(beside[:2], driver.position[2] + 0.002), 0.6 * TEACH_SPEED_M_S, 15 * UP)
+        # A wall that leans away from the peg, or toward it, is followed.
+        beside[0] += 0.3 * (pressed_n + driver.force[0]) / _SOFTEST_N_M * (-driver.force[0] > 0.6 * pressed_n)
+        goal = _along(driver, beside, driver.position[2] + 0.0006)
+        driver.steer(goal + 0.0014 * UP, 0.6 * TEACH_SPEED_M_S, 15 * UP)
     return float(driver.position[2])
 
 
-def feel_hole(driver: Driver) -> Fit:
-    """From a seated peg to one that hovers beside the hole."""
-    driver.tare()
+def _along(driver: Driver, place_m: Floats, height_m: float) -> Floats:
+    """Where the peg's axis through a place reaches a height."""
+    axis = matrix(driver.rotation)[:, 2]
+    return place_m + axis * float(height_m - place_m[2]) / float(axis[2])
+
+
+def _lean(driver: Driver, centre_m: Floats, deep: list[_Chord], surface_m: float) -> Floats:
+    """The hole's axis less the peg's, from chords at the floor and the same ones just inside the mouth."""
+    height_m, drifts_m = surface_m - _JUST_INSIDE_M, np.zeros((2, 3))
+    if height_m - centre_m[2] < _LEAST_RISE_M:
+        return np.zeros(3)
+    driver.move(_along(driver, centre_m, surface_m + 0.0004), within_m=0.00005)
+    for _ in range(20):
+        driver.steer(_along(driver, centre_m, height_m - 0.0003), 2 * _FEEL_SPEED_M_S, -_FEEL_N * UP)
+        if driver.position[2] < height_m:
+            break
+    else:  # the peg lies so askew that it has caught on the rim
+        return np.zeros(3)
+    for low in deep:
+        high = _chord(driver, _along(driver, low.from_m, height_m), low.axis)
+        for sign, chord in ((-1, low), (1, high)):
+            # One stiffness for both walls is steady. Each wall's own is right, since the tip gives more.
+            middles_m = np.array([chord.middle_m(_stiffness_n_m([chord])), chord.middle_m()])
+            drifts_m[:, low.axis] += sign * (middles_m - chord.from_m[low.axis])
+    _settle(driver, _along(driver, centre_m, height_m))
+    # A peg that leans in its hole is held by its tip on one side and by the rim on the other. So the middle of
+    # its play follows the hole's axis at half the depth of the tip.
+    steady_m, right_m = drifts_m
+    lean: Floats = 2 * right_m / (height_m - centre_m[2]) * (np.linalg.norm(steady_m) > _LEAST_DRIFT_M)
+    return lean
+
+
+def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats]:
+    """Also gives the lean that is left between hole and peg."""
     seat = driver.position
-    # The operator may have left the peg pressed down, which that tare took for zero.
+    # The operator may have left the peg pressed down, which the last tare took for zero.
     _settle(driver, seat + 0.0006 * UP)
     driver.tare()
     floor = _touch(driver, -UP, _SEAT_TRAVEL_M, seat)
@@ -120,11 +189,14 @@ def feel_hole(driver: Driver) -> Fit:
         _settle(driver, seat)
         raise TeachRefused(_NOT_SEATED.format("it did not meet the bottom"))
     lifted = np.append(seat[:2], 0.0003 - floor.contact_m(floor.stiffness_n_m))
-    _settle(driver, lifted)
-    centre, clearance_m, sideways_n_m = _centre(driver, lifted)
-    out_m = _leave(driver, centre, clearance_m / 2 + 3.0 / sideways_n_m)
+    centre, chords = _centre(driver, lifted, (0, 1))
+    play_rad = feel_play(driver) if turning else None
+    centre, more = _centre(driver, centre, (0,) if play_rad is None else (0, 1, 0))
+    sideways_n_m, deep = _stiffness_n_m(chords + more), (chords + more)[-2:]
+    clearance_m = max(min(chord.length_m(sideways_n_m) for chord in deep), 2e-5)
+    out_m = _leave(driver, centre, deep[-1].length_m(sideways_n_m) / 2 + 3.0 / sideways_n_m)
 
-    beside = np.array([centre[0] + clearance_m / 2 + 0.001, centre[1], out_m + 0.0003])
+    beside = _along(driver, centre, out_m + 0.0003) + np.array([clearance_m / 2 + 0.001, 0, 0])
     driver.move(np.append(driver.position[:2], beside[2]))
     driver.move(beside)
     driver.tare()
@@ -134,11 +206,41 @@ def feel_hole(driver: Driver) -> Fit:
     axial_n_m = (floor.stiffness_n_m + surface.stiffness_n_m) / 2
     surface_m, floor_m = -surface.contact_m(axial_n_m), -floor.contact_m(axial_n_m)
     _settle(driver, np.append(beside[:2], surface_m + 0.0005))
+    lean = _lean(driver, centre, deep, surface_m) if leaning else np.zeros(3)
+    driver.pull_out(surface_m + 0.001)
     return Fit(
-        mouth_m=(centre[0], centre[1], surface_m),
+        mouth_m=tuple(_along(driver, centre, surface_m) + lean * (surface_m - centre[2]) / 2),
         rotation=tuple(driver.rotation),
         depth_m=surface_m - floor_m,
         clearance_m=clearance_m,
         axial_n_m=axial_n_m,
         sideways_n_m=sideways_n_m,
-    )
+        play_rad=play_rad,
+    ), lean
+
+
+def _put_back(driver: Driver, fit: Fit) -> None:
+    driver.move(np.array(fit.mouth_m) + 0.0005 * UP, within_m=0.00003)
+    floor_m = fit.mouth_m[2] - fit.depth_m
+    deadline_s = driver.observation.time_s + 2 + fit.depth_m / _FEEL_SPEED_M_S
+    while driver.position[2] > floor_m + 0.0004:
+        if driver.observation.time_s > deadline_s:
+            raise TeachRefused("The hole leans, and the peg would not go back in. Level the fixture.")
+        goal = np.append(driver.position[:2], floor_m)
+        driver.steer(goal, 2 * _FEEL_SPEED_M_S, -2 * _FEEL_N * UP, floating=True)
+
+
+def feel_hole(driver: Driver, *, turning: bool = True) -> Fit:
+    """From a seated peg to one that hovers over the hole. Without `turning`, the tool keeps its rotation."""
+    driver.tare()
+    fit, lean = _take_out(driver, turning, turning)
+    if not lean.any():
+        return fit
+    if np.linalg.norm(lean) > MOST_LEAN_RAD:
+        raise TeachRefused(
+            f"The hole leans {np.degrees(np.linalg.norm(lean)):.0f} degrees from the peg. Level the fixture."
+        )
+    # All that was felt, was felt with the peg askew.
+    driver.rotation = vector(matrix(np.cross(UP, lean)) @ matrix(driver.rotation))
+    _put_back(driver, fit)
+    return _take_out(driver, turning, False)[0]

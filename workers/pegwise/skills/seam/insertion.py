@@ -10,7 +10,7 @@ import numpy as np
 
 from pegwise.cell.interface import Floats, Observation, Sample, Setpoint
 from pegwise.core.results import Failure, Phase
-from pegwise.skills.driver import UP, hybrid
+from pegwise.skills.driver import UP, hybrid, turn_from, turned
 from pegwise.skills.seam.feel import Fit
 
 TOUCH_N = 1.2
@@ -32,6 +32,7 @@ class Aim(NamedTuple):
 
     goal_m: Floats
     speed_m_s: float
+    turn_rad: float = 0.0  # about the peg, from the taught rotation
 
 
 class Insertion:
@@ -42,7 +43,9 @@ class Insertion:
         self.surface_m = fit.mouth_m[2]
         """The taught height, until this piece's own is felt."""
         self._give = 1 / np.array([fit.sideways_n_m, fit.sideways_n_m, fit.axial_n_m])
-        self._rotation = np.array(fit.rotation)
+        self._taught = self._rotation = np.array(fit.rotation)
+        self.turn_rad = 0.0
+        """The tool's, about the peg, from the taught rotation."""
         self._deepest_m = self._progress_s = self._stalled_s = self._observed_s = 0.0
         self._snags = 0
         self._start_m: Floats | None = None
@@ -64,6 +67,7 @@ class Insertion:
     def observe(self, observation: Observation) -> None:
         sample, now_s = observation.arm, observation.time_s
         self.tool_m, self.tip_m, self.force_n = sample.pose[:3], self.tip(sample), sample.wrench[:3]
+        self.turn_rad = turn_from(self._taught, sample.pose[3:])
         # A real cell's step lasts longer while a late sensor holds the arm, which is no stall of the peg.
         self._progress_s += max(0.0, now_s - self._observed_s - _LONGEST_STEP_S)
         self._observed_s = now_s
@@ -104,6 +108,7 @@ class Insertion:
         )
         if self._snags >= 2:  # a corner of the peg has dipped into the mouth and caught: hop over the edge
             goal[2] = max(goal[2], self.surface_m + 0.0002)
+        self._rotation = turned(self._taught, aim.turn_rad)
         lifting = goal[2] > self.tool_m[2]
         push = None if lifting else -_SEARCH_N * UP
         return hybrid(goal, self._rotation, min(aim.speed_m_s, self.speed_m_s), push)
@@ -113,4 +118,6 @@ class Insertion:
         push_n = _UNJAM_N if stalled else _INSERT_N
         bottom_m = min(self.surface_m - self.fit.depth_m, self.tool_m[2]) - REACH_M
         goal = np.append(self.tool_m[:2], bottom_m)
+        if self.fit.play_rad is not None and self._stalled_s == 0 and self.depth_m < 0.001:
+            self._rotation = turned(self._taught, self.turn_rad)  # the angle that let it in
         return hybrid(goal, self._rotation, self.speed_m_s, -push_n * UP, floating=True)

@@ -13,6 +13,7 @@ class Sweep(BaseModel):
     heights_mm: tuple[float, ...]
     radii_mm: tuple[float, ...]
     turns: float
+    swing_deg: float = 0.0  # the tool turns to and fro by this much meanwhile
     level_s: float  # a level takes longer where the speed limit demands it
 
 
@@ -33,6 +34,8 @@ class Method(BaseModel):
     measure_latency: bool = True
     follow_tip: bool = True
     rule_out_touched: bool = True
+    turn: bool = True
+    """Teach feels for a key and for the hole's axis, and trials correct a keyed peg's angle."""
 
 
 _PAPER = Method(
@@ -40,6 +43,7 @@ _PAPER = Method(
     image="patches",
     sweep=Sweep(heights_mm=(3.0, 2.0, 1.0, 0.5, 0.15), radii_mm=(7.5,) * 5, turns=10, level_s=60.0),
     checks_itself=False,
+    turn=False,
 )
 
 METHODS = {
@@ -48,11 +52,12 @@ METHODS = {
         Method(name="default"),
         _PAPER,
         Method(name="untaught", tune=None, checks_itself=False),
-        Method(name="spiral", image=None, tune=None, checks_itself=False),
+        Method(name="spiral", image=None, tune=None, checks_itself=False, turn=False),
         _PAPER.model_copy(update={"name": "paper-unfrozen", "tune": "encoder and decoder"}),
         Method(name="no-swap", swap_surface=False, checks_itself=False),
         Method(name="no-latency", measure_latency=False, checks_itself=False),
         Method(name="no-tip", follow_tip=False, checks_itself=False),
+        Method(name="no-turn", turn=False, checks_itself=False),
         Method(name="no-touch", rule_out_touched=False, checks_itself=False),
     )
 }

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from pegwise.cell.interface import Limits
+from pegwise.cell.interface import Floats, Limits
 from pegwise.models.store import Tensors, pack, unpack
 from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.methods import Method
@@ -23,14 +23,16 @@ class Calibration(BaseModel):
     silhouette_px: list[Point]
     outline_mm: list[Point]
     latency_s: float
+    section_mm: list[Point] | None = None  # the outline of a keyed peg's tip
 
     @classmethod
-    def of(cls, window: Window, latency_s: float) -> Self:
+    def of(cls, window: Window, latency_s: float, section_mm: Floats | None = None) -> Self:
         return cls(
             camera=window.camera.tolist(),
             silhouette_px=window.silhouette_px.tolist(),
             outline_mm=window.outline_mm.tolist(),
             latency_s=latency_s,
+            section_mm=None if section_mm is None else section_mm.tolist(),
         )
 
     def window(self) -> Window:

@@ -5,7 +5,8 @@ from itertools import cycle
 import numpy as np
 
 from pegwise.cell.interface import WRIST, Floats, Frame, Observation, Pixels
-from pegwise.skills.driver import PoseLog, toward
+from pegwise.skills.driver import PoseLog, spun, toward
+from pegwise.skills.seam.aligner import Aligner
 from pegwise.skills.seam.belief import LEAST_MASS, Belief, Estimate, Sighting, Sightings
 from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, TOUCH_N, Aim, Insertion
 from pegwise.skills.seam.recipe import Recipe
@@ -26,6 +27,12 @@ _FRICTION_N = 1.2
 _STRIDE_MM = 0.28
 
 
+def _confirms(sighting: Sighting, believed: Estimate) -> bool:
+    return bool(
+        sighting.mass > LEAST_MASS and np.hypot(*(sighting.place_mm - believed.place_mm)) < _CONFIRMED_MM
+    )
+
+
 class Seeker:
     def __init__(self, recipe: Recipe) -> None:
         assert recipe.card.calibration is not None
@@ -34,12 +41,17 @@ class Seeker:
         self._sight = Sight(self._window, recipe.weights)
         self._capture_mm = 500 * recipe.card.fit.clearance_m
         self._drag_mm = 1000 * _FRICTION_N / recipe.card.fit.sideways_n_m
+        fit, section_mm = recipe.card.fit, recipe.card.calibration.section_mm
+        self._taught, self._play_rad = np.array(fit.rotation), fit.play_rad or np.inf
+        self._key = Aligner(self._sight, np.array(section_mm), fit) if section_mm else None
         self.seam_image: Pixels | None = None
 
     def begin(self, insertion: Insertion) -> None:
         self._origin_m = insertion.tool_m[:2]
         self._poses, self._belief = PoseLog(), Belief(self._capture_mm)
         self._tips = Sightings()
+        if self._key:
+            self._key.begin(insertion.turn_rad)
         self._shift = (np.zeros(2), np.full(2, _GRASP_SPREAD_MM))
         self._hole = self._belief.estimate()
         self._seen_s: float | None = None
@@ -54,17 +66,31 @@ class Seeker:
     def _mm(self, place_m: Floats) -> Floats:
         return 1000 * (place_m[:2] - self._origin_m)
 
+    @property
+    def _goal_rad(self) -> float:
+        return self._key.goal_rad if self._key else 0.0
+
     def _look(self, frame: Frame, insertion: Insertion) -> None:
-        tool_m = self._poses.at(frame.time_s - self._latency_s)
+        exposed_s = frame.time_s - self._latency_s
+        tool_m, tool_rad = self._poses.at(exposed_s), float(self._poses.turn_at(exposed_s, self._taught))
         tool_mm, height_mm = self._mm(tool_m), 1000 * (tool_m[2] - insertion.surface_m)
-        if height_mm > _HIGHEST_LOOK_MM or not (glance := self._sight.glance(frame, height_mm)):
+        if height_mm > _HIGHEST_LOOK_MM:
+            return
+        key = self._key
+        if not (
+            glance := key.glance(frame, height_mm, tool_rad) if key else self._sight.glance(frame, height_mm)
+        ):
             return
         self.seam_image = glance.image
-        sighting = glance.hole._replace(place_mm=tool_mm + glance.hole.place_mm)
+        sighting = glance.hole._replace(place_mm=tool_mm + spun(glance.hole.place_mm, tool_rad))
         self._confirm(sighting, tool_mm, height_mm)
-        self._belief.see(glance.heat, self._window.to_mm, tool_mm, sighting)
+        self._belief.see(glance.heat, spun(self._window.to_mm.T, tool_rad).T, tool_mm, sighting)
         self._hole = self._belief.estimate()
-        if self._method.follow_tip and height_mm > 0.1:  # on the surface, friction bends the grasp
+        if key:
+            self._shift = key.shift if self._method.follow_tip else self._shift
+            if _confirms(sighting, self._hole):
+                key.see_hole(glance, height_mm, tool_rad)
+        elif self._method.follow_tip and height_mm > 0.1:  # on the surface, friction bends the grasp
             self._tips.add(glance.tip)
             self._shift = self._tips.fuse(self._tips.usual_mm(), 0.5) or self._shift
 
@@ -74,18 +100,24 @@ class Seeker:
         rim_mm = (height_mm * hidden - (believed.place_mm - tool_mm)) @ hidden / np.hypot(*hidden)
         if not believed.sure or rim_mm < _RIM_MM:
             return
-        if sighting.mass > LEAST_MASS and np.hypot(*(sighting.place_mm - believed.place_mm)) < _CONFIRMED_MM:
+        if _confirms(sighting, believed):
             self._streak = max(self._streak, 0) + 1
             return
         self._streak = min(self._streak, 0) - 1
         if self._streak <= -3 and self._surprises < _MOST_SURPRISES:
-            self._belief.forget_frames()
+            self._forget_frames()
             self._streak, self._surprises = 0, self._surprises + 1
+
+    def _forget_frames(self) -> None:
+        self._belief.forget_frames()
+        if self._key:
+            self._key.look_again(self._rounds)
 
     def _estimate(self) -> Estimate:
         """The hole, less how far the peg has shifted in the fingers."""
         hole, (shift_mm, spread_mm) = self._hole, self._shift
-        return Estimate(hole.place_mm - shift_mm, np.hypot(hole.spread_mm, spread_mm), hole.sure)
+        place_mm = hole.place_mm - spun(shift_mm, self._goal_rad)
+        return Estimate(place_mm, np.hypot(hole.spread_mm, spread_mm), hole.sure)
 
     def aim(self, observation: Observation, insertion: Insertion) -> Aim:
         now_s, frame = observation.time_s, observation.frames.get(WRIST)
@@ -105,7 +137,7 @@ class Seeker:
             self._look_again(estimate)
         if self._landed_s is None:
             return self._descend(estimate, insertion, now_s)
-        return self._feel(estimate, insertion)
+        return self._feel(estimate, insertion, now_s - self._landed_s)
 
     def _aside(self, right_mm: float, away_mm: float) -> Floats:
         """A shift along the base axes, given as the camera sees it."""
@@ -113,7 +145,7 @@ class Seeker:
         return shift_mm
 
     def _start_over(self, via_mm: Floats) -> None:
-        self._belief.forget_frames()
+        self._forget_frames()
         self._hole, self._detour_mm = self._belief.estimate(), via_mm
         self._landed_s, self._surprises = None, 0
 
@@ -145,16 +177,16 @@ class Seeker:
         else:
             # Come in on a slope that ends just above the mouth, so as not to drag the peg over the surface.
             slack_mm = max(0.7 * self._capture_mm, 0.05) + 0.45 * max(here[2], 0)
-            goal = np.append(
-                estimate.place_mm, 0.15 if np.hypot(*(estimate.place_mm - here[:2])) > slack_mm else -1.0
-            )
+            slack_rad = 0.4 * self._play_rad + 0.03 * max(here[2], 0)
+            aside, askew = np.hypot(*(estimate.place_mm - here[:2])), abs(self._goal_rad - insertion.turn_rad)
+            goal = np.append(estimate.place_mm, 0.15 if aside > slack_mm or askew > slack_rad else -1.0)
         goal_m = insertion.tool_m + (goal - here) / 1000
         ahead_m = toward(insertion.tool_m, goal_m, insertion.speed_m_s)
         if goal[2] < 0:  # the last of the way down: finish the sideways move first
             ahead_m[:2] = goal_m[:2]
-        return Aim(ahead_m, insertion.speed_m_s)
+        return Aim(ahead_m, insertion.speed_m_s, self._goal_rad)
 
-    def _feel(self, estimate: Estimate, insertion: Insertion) -> Aim:
+    def _feel(self, estimate: Estimate, insertion: Insertion, felt_s: float) -> Aim:
         tip_mm = self._mm(insertion.tip_m)
         spot_mm = estimate.place_mm
         if self._method.rule_out_touched:
@@ -166,4 +198,5 @@ class Seeker:
         # to keep its speed: creeping up on each spot is four times slower than sweeping through it.
         self._heading = way / max(float(np.hypot(*way)), 1e-6)
         goal_mm = spot_mm + self._heading * (self._drag_mm + _STRIDE_MM)
-        return Aim(np.append(self._origin_m + goal_mm / 1000, -np.inf), SEARCH_SPEED_M_S)
+        turn_rad = self._key.wiggle_rad(felt_s) if self._key else 0.0
+        return Aim(np.append(self._origin_m + goal_mm / 1000, -np.inf), SEARCH_SPEED_M_S, turn_rad)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from pegwise.cell.interface import DECISION_S, WRIST, Floats, Frame
-from pegwise.skills.driver import TEACH_SPEED_M_S, Driver
+from pegwise.skills.driver import TEACH_SPEED_M_S, Driver, turned
 from pegwise.skills.seam.methods import Sweep
 from pegwise.skills.seam.tip import Tip, find_tip
 
 _STILL_STEPS = 8  # longer than the latency of any camera that Teach accepts
 _TIP_FRAMES = 4
+_SWING_S = 4.3  # out of step with the spirals, and slow enough for the guard
 
 
 def still_frame(driver: Driver, at_m: Floats) -> Frame:
@@ -56,6 +57,14 @@ def _spirals(sweep: Sweep, speed_m_s: float) -> Iterator[Floats]:
         yield from path[np.searchsorted(times, np.arange(0, times[-1] - DECISION_S / 2, DECISION_S))]
 
 
+def for_part(sweep: Sweep, keyed: bool) -> Sweep:
+    """A keyed peg is turned as it goes, and begins high enough to show the far side of its hole."""
+    if not keyed:
+        return sweep
+    levels = {"heights_mm": (6.5, 5.0, *sweep.heights_mm), "radii_mm": (8.0, 8.0, *sweep.radii_mm)}
+    return sweep.model_copy(update={"swing_deg": 10.0, **levels})
+
+
 def sweep_s(sweep: Sweep, speed_m_s: float = TEACH_SPEED_M_S) -> float:
     return DECISION_S * sum(1 for _ in _spirals(sweep, speed_m_s))
 
@@ -63,10 +72,14 @@ def sweep_s(sweep: Sweep, speed_m_s: float = TEACH_SPEED_M_S) -> float:
 def run_sweep(driver: Driver, mouth_m: Floats, sweep: Sweep, keep: Callable[[Frame], None]) -> None:
     offsets = list(_spirals(sweep, driver.speed_m_s))
     driver.move(mouth_m + offsets[0])
-    seen_s = None
-    for offset in offsets:
+    seen_s, rotation = None, driver.rotation
+    for step, offset in enumerate(offsets):
+        swing = np.sin(2 * np.pi * step * DECISION_S / _SWING_S)
+        driver.rotation = turned(rotation, np.radians(sweep.swing_deg) * swing)
         driver.fly(mouth_m + offset)
         frame = driver.observation.frames[WRIST]
         if frame.time_s != seen_s:
             keep(frame)
             seen_s = frame.time_s
+    driver.rotation = rotation
+    driver.move(mouth_m + offsets[-1])

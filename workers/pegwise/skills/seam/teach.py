@@ -13,12 +13,12 @@ from pegwise.skills.driver import TEACH_SPEED_M_S, Driver
 from pegwise.skills.seam.feel import feel_hole
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.recipe import Card, Recipe
-from pegwise.skills.seam.sweep import check_tip, sweep_s
+from pegwise.skills.seam.sweep import check_tip, for_part, sweep_s
 from pegwise.skills.seam.transfer import PatchTransfer, Transfer, Tuned, WideTransfer
 from pegwise.skills.seam.tuning import threads
 
 TUNING_THREADS = min(4, len(os.sched_getaffinity(0)))
-_FEEL_S, _TIP_S = 7.0, 9.5
+_FEEL_S, _TIP_S = 13.0, 9.5
 _GROSS_MM = 1.0
 
 
@@ -95,7 +95,7 @@ def teach(
     driver = Driver(cell, "teach", stages.moved)
     began_s = driver.observation.time_s
     stages.begin("Feeling for the hole", _FEEL_S)
-    fit = feel_hole(driver)
+    fit = feel_hole(driver, turning=method.turn)
     tip, frames, compute_s = None, 0, 0.0
     tuned = Tuned({}, None, [])
     if method.image:
@@ -104,7 +104,7 @@ def teach(
         transfer: Transfer = (WideTransfer if method.image == "wide" else PatchTransfer)(
             driver, method, fit, tip, start
         )
-        sweep = method.sweep
+        sweep = for_part(method.sweep, fit.play_rad is not None)
         for stage in ("Sweeping over the hole", "Sweeping again where the error is high"):
             stages.begin(stage, sweep_s(sweep, speed_m_s))
             transfer.collect(sweep)

@@ -5,9 +5,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 from scipy.stats import theilslopes
+from shapely import Polygon, union_all
 
 from pegwise.cell.interface import Floats
 from pegwise.core.errors import TeachRefused
+from pegwise.skills.seam.outlines import ring, rings, traced
 
 Point = tuple[float, float]
 Image = NDArray[np.float32]
@@ -24,6 +26,16 @@ class Tip(BaseModel):
     lowest: Point
     up: Point  # a unit vector along the peg, away from the tip
     silhouette: list[Point]
+    gaps: list[list[Point]] = []  # where the background shows within that, as between a plug's prongs
+
+    @property
+    def covered(self) -> Floats:
+        """The silhouette without its gaps."""
+        if not self.gaps:
+            return np.array(self.silhouette)
+        return ring(
+            Polygon(self.silhouette).buffer(0).difference(union_all([Polygon(gap) for gap in self.gaps]))
+        )
 
     @property
     def width_px(self) -> float:
@@ -71,10 +83,24 @@ def _edges(peg: Image, origin: Floats, up: Floats) -> tuple[Floats, Floats, Floa
     half, below, rows = 260, 160, 420
     to_picture = np.column_stack([across(up), up, origin - half * across(up) - below * up])
     upright = cv2.warpAffine(peg, to_picture, (2 * half, rows), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    solid = upright > 0.7
+    upright[(solid.cumsum(axis=1) > 0) & (solid[:, ::-1].cumsum(axis=1)[:, ::-1] > 0) & ~solid] = 1
     widths = upright.sum(axis=1, dtype=float)
     found = np.flatnonzero(widths > 6)
     middles = upright[found] @ (np.arange(2 * half) - half) / widths[found]
     return (found - below).astype(float), middles - widths[found] / 2, middles + widths[found] / 2
+
+
+def _arcs(peg: Image, origin: Floats, up: Floats, first: float, last: float) -> tuple[Floats, Floats, Floats]:
+    """As `_edges`, between two distances, and right also where an edge runs along the rows."""
+    half, fine = 260, 4
+    to_picture = np.column_stack([across(up) / fine, up / fine, origin - half * across(up) + first * up])
+    size, flags = (2 * half * fine, round((last - first) * fine)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    solid = cv2.warpAffine(peg, to_picture, size, flags=flags) > 0.5
+    found = np.flatnonzero(solid.sum(axis=1) > 3 * fine)
+    found = np.append(found[: 2 * fine : 2], found[2 * fine :: fine])
+    left, right = solid[found].argmax(axis=1) - 0.5, size[0] - 0.5 - solid[found, ::-1].argmax(axis=1)
+    return first + found / fine, left / fine - half, right / fine - half
 
 
 def _straight(left: Floats, right: Floats) -> slice:
@@ -86,6 +112,13 @@ def _straight(left: Floats, right: Floats) -> slice:
     for start, end in bounds[np.diff(bounds)[:, 0] >= 12]:
         return slice(start + (end - start) // 3, end + span // 2)
     raise TeachRefused(_NOT_FOUND.format("the peg shows no straight sides. Grip it further from its tip"))
+
+
+def _gaps(peg: Image, outline: list[Point]) -> list[list[Point]]:
+    within = cv2.fillPoly(np.zeros(peg.shape, np.uint8), [np.round(outline).astype(np.int32)], 1)
+    wide = cv2.morphologyEx(within * (peg < 0.5), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    gaps = traced((cv2.dilate(wide, np.ones((7, 7), np.uint8)) > 0) & (peg < 0.5), 150)
+    return [[(x, y) for x, y in gap.tolist()] for gap in rings(gaps)]
 
 
 def find_tip(picture: Image) -> Tip:
@@ -136,15 +169,19 @@ def find_tip(picture: Image) -> Tip:
         return float(x), float(y)
 
     corners, outline = [], []
-    for edge, side, way in ((left, sides[0], -1), (right, sides[1], 1)):
+    rows_up, *arcs = _arcs(peg, origin, up, along[0] - 2, along[straight][-1])
+    for edge, fine, side, way in zip((left, right), arcs, sides, (-1, 1), strict=True):
         line = np.polyval(side, along)
         corner = int(np.argmax(way * (line - edge) < 1))
         corners.append(point(line[corner], along[corner]))
         joined = corner + 6
-        arc = [point(*place) for place in zip(edge[:joined], along[:joined], strict=True)]
+        arc = [point(*place) for place in zip(fine, rows_up, strict=True) if place[1] < along[joined] - 0.5]
         shank = [point(side[0] * far + side[1], far) for far in (along[joined], along[0] + _SHANK_PX)]
         outline += (arc + shank)[::way]
     lowest = point(float(np.polyval((sides[0] + sides[1]) / 2, along[0])), along[0] - 0.25)
     if not (8 < lowest[0] < width - 8 and 8 < lowest[1] < height - 8):
         raise TeachRefused(_NOT_FOUND.format("it lies outside the picture. Aim the camera at the tip"))
-    return Tip(left=corners[0], right=corners[1], lowest=lowest, up=tuple(up), silhouette=outline)
+    # Above the straight run, the sides are only drawn on.
+    ends = [point(float(np.polyval(side, along[straight][-1])), along[straight][-1]) for side in sides]
+    gaps = _gaps(peg, [ends[0], *outline[1:-1], ends[1]])
+    return Tip(left=corners[0], right=corners[1], lowest=lowest, up=tuple(up), silhouette=outline, gaps=gaps)

@@ -15,8 +15,9 @@ from pegwise.models.dbem import Dbem
 from pegwise.models.locator import Locator
 from pegwise.models.store import Tensors, under
 from pegwise.skills.driver import UP, Driver
-from pegwise.skills.seam.calibrate import Footage, Unseen, calibrate, first_guess
+from pegwise.skills.seam.calibrate import Unseen, calibrate, first_guess
 from pegwise.skills.seam.feel import Fit
+from pegwise.skills.seam.footage import Footage
 from pegwise.skills.seam.lessons import Lessons, errors_px
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.patches import Patches
@@ -115,7 +116,7 @@ class WideTransfer(Transfer):
         self._guess = first_guess(tip, centre_px)
         reach_px = 1.25 * tip.width_px / 2 + 105  # the camera is not calibrated yet, so keep a margin
         box = clipped_box(self._guess.tip_px + reach_px * np.array([[-1, -1], [1, 1]]), bounds) or bounds
-        self._footage = Footage(box, centre_px, driver.poses, self._mouth_m, [], self.arrivals_s)
+        self._footage = Footage(box, centre_px, driver.poses, fit, [], self.arrivals_s)
 
     def _keep(self, frame: Frame) -> None:
         crop, publish = frame.crop(self._footage.box), self._driver.cell.publish
@@ -135,11 +136,10 @@ class WideTransfer(Transfer):
     def tune(self, on_tuning: OnTuning) -> Tuned:
         encoder, method = Locator.of(self._weights), self._method
         try:
-            window, latency_s = calibrate(
-                encoder, self._footage, self._tip, 1000 * self._fit.clearance_m, method.measure_latency
-            )
+            calibrated = calibrate(encoder, self._footage, self._tip, method.measure_latency)
         except Unseen:
             raise self.refusal() from None
+        window, latency_s, _ = calibrated
         examples = self._footage.examples(window, latency_s)
         held = held_back(len(examples.holes), 1)  # this sweep is quick, so its frames lie well apart
         judged = held & examples.visible()
@@ -158,4 +158,4 @@ class WideTransfer(Transfer):
             after = errors_px(encoder, examples.pick(judged))
         holes_mm = self._footage.holes_mm(latency_s)[judged]
         errors = _error_map(holes_mm, before * window.pixel_mm, after * window.pixel_mm)
-        return Tuned(encoder.state_dict(), Calibration.of(window, latency_s), errors)
+        return Tuned(encoder.state_dict(), Calibration.of(*calibrated), errors)

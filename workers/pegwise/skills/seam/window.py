@@ -4,7 +4,7 @@ Lengths are in mm along the base axes, from the tip as taught. The side away fro
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -13,6 +13,8 @@ from cv2.typing import MatLike
 
 from pegwise.cell.interface import Box, Floats, Pixels
 from pegwise.models.locator import PADDED, SIDE
+from pegwise.skills.driver import spun
+from pegwise.skills.seam.outlines import area, ring, rings, swept
 
 SEARCH_MM = 6.5
 """The image holds the whole hole up to this offset, and part of it beyond."""
@@ -20,6 +22,7 @@ _CENTRE = (SIDE - 1) / 2
 _SUPERSAMPLE, _FRACTION_BITS = 4, 4
 _CORNERS = (SIDE / 2 + 1) * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], float)
 _PEG_SIDE = 2 * PADDED + 40
+_SHANK_MM = 50.0
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
@@ -90,6 +93,16 @@ class Window:
     def outline(self) -> Pixels:
         return self.mask(self.outline_mm)
 
+    def outline_at(self, turn_rad: float) -> Pixels:
+        """The mouth, turned about the tool's axis."""
+        return self.mask(spun(self.outline_mm, turn_rad)) if abs(turn_rad) > 1e-3 else self.outline
+
+    def with_peg(self, section_mm: Floats, axis: Floats, turn_rad: float = 0.0) -> "Window":
+        """With the silhouette of a prism along `axis`, turned in the fingers."""
+        ends = [np.pad(spun(each, turn_rad), ((0, 0), (0, 1))) for each in rings(area(section_mm))]
+        tips, tops = ([transform(self.camera, end + up * axis) for end in ends] for up in (0, _SHANK_MM))
+        return replace(self, silhouette_px=ring(swept(tips, tops)))
+
     def homography(self, height_mm: float) -> Floats:
         """From the seam image's pixels, counted from its centre, to the camera's."""
         plane = np.zeros((4, 3))
@@ -130,8 +143,8 @@ def _warped(pixels: MatLike, from_centre: Floats, side: int) -> Pixels:
     """`from_centre` maps the result's pixels, counted from its centre, to those of `pixels`."""
     matrix = from_centre @ np.array([[1, 0, (1 - side) / 2], [0, 1, (1 - side) / 2], [0, 0, 1]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    warped = cv2.warpPerspective(pixels, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(warped, np.uint8)
+    result = cv2.warpPerspective(pixels, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(result, np.uint8)
 
 
 def clipped_box(points_px: Floats, bounds: Box) -> Box | None:
