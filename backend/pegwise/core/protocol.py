@@ -98,6 +98,8 @@ class TeachSpace(BaseModel):
     high_mm: Point
     tip_mm: Point = Field(description="Where it is now, which Teach takes for seated")
     tip_check_mm: Point
+    turn_deg: float = Field(default=0, description="How far the tool may turn about the peg, either way")
+    lean_deg: float = Field(default=0, description="How far it may lean, about the tip")
     refusal: str | None = Field(description="Why Teach cannot start from here")
 
 

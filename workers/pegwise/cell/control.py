@@ -54,6 +54,8 @@ def command(
         # Axis by axis, so that the workspace limit below cannot turn the rest back into the contact.
         linear = [v if v * f >= 0 else 0.0 for v, f in zip(linear, wrench, strict=False)]
         angular = [v if v * m > 0 else 0.0 for v, m in zip(angular, wrench[3:], strict=True)]
+    if abs(wrench[5]) > limits.twist_n_m and angular[2] * wrench[5] < 0:
+        angular[2] = 0.0
     for axis in range(3):
         down = min(0.0, POSITION_GAIN * (limits.workspace_low_m[axis] - pose[axis]))
         up = max(0.0, POSITION_GAIN * (limits.workspace_high_m[axis] - pose[axis]))

@@ -33,6 +33,7 @@ class Limits(BaseModel):
     turn_rad_s: float = 0.3
     force_n: float = 20.0  # above it, only motion that relieves the force passes
     fault_force_n: float = 45.0
+    twist_n_m: float = 1.0  # about the base's z axis. Above it, only a turn that relieves it passes
     workspace_low_m: tuple[float, float, float]
     workspace_high_m: tuple[float, float, float]
     sample_age_s: float = 0.05

@@ -12,14 +12,22 @@ from pegwise.hardware.mount import limits_of, metres
 from pegwise.hardware.problems import Blocker, NotReady
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.task import Task
-from pegwise.skills.seam.space import teach_space, why_not_teach
+from pegwise.skills.seam.space import LEAN_DEG, TURN_DEG, teach_space, why_not_teach
 
 
 def space_from(pose: Floats, setup: Setup) -> TeachSpace:
     card_m = metres(setup.tip_check_mm)
     low, high, tip = (tuple((1000 * place).round(1)) for place in (*teach_space(pose, card_m), pose[:3]))
     refusal = why_not_teach(pose, card_m, limits_of(setup))
-    return TeachSpace(low_mm=low, high_mm=high, tip_mm=tip, tip_check_mm=setup.tip_check_mm, refusal=refusal)
+    return TeachSpace(
+        low_mm=low,
+        high_mm=high,
+        tip_mm=tip,
+        tip_check_mm=setup.tip_check_mm,
+        turn_deg=TURN_DEG,
+        lean_deg=LEAN_DEG,
+        refusal=refusal,
+    )
 
 
 def tell(

@@ -57,6 +57,7 @@ def _clear_space(motion: Motion, request: TeachRequest) -> None:
         f"{axis} {a:.0f} to {b:.0f}" for axis, a, b in zip("xyz", space.low_mm, space.high_mm, strict=True)
     )
     task.reporter.log(f"The peg's tip will stay within {', '.join(spans)} mm.")
+    task.reporter.log(f"The tool may turn {space.turn_deg:g}° about the peg, and lean {space.lean_deg:g}°.")
     if request.ask_first:
         deadline_s = motion.rig.time_s + ASKING_S
         while motion.link.go_ahead != task.assignment.job_id:

@@ -52,7 +52,8 @@ function SpaceDrawing({ space }: { space: Space }) {
       </Group>
       <Text size="sm">
         From the peg's place (dot) to the tip check (ring), Teach keeps the tip within {spans.join(", ")} mm.
-        The tool and the arm need room around that.
+        The tool may turn {space.turn_deg}° about the peg and lean {space.lean_deg}°, either way. The tool,
+        its camera and the arm need room around that.
       </Text>
       <Problem error={space.refusal} />
     </>

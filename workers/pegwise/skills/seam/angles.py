@@ -1,7 +1,7 @@
 """The angles of a keyed peg and of its hole, from their outlines at many turns, laid on the picture's edges.
 
-Radians about the peg, counter-clockwise from above. The peg's is its turn in the fingers since Teach; the hole's
-and the tool's are from the taught rotation.
+Radians about the peg, counter-clockwise from above. The peg's is its turn in the fingers since Teach; the
+hole's and the tool's are from the taught rotation.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ _SHANK_MM = 3.0  # of the straight sides, past the far end of the tip
 _PEG_FRAMES = 8
 _ODDS_PX = 2.0  # each time this much more of an outline lies on edges, its angle is e times likelier
 _HOLE_FRAMES = 4  # fewer do not count in full
-_MOVED_PX = 6.0  # a fixture mostly holds a piece as expected or as taught: it takes this much more edge to say otherwise
+_MOVED_PX = 6.0  # it takes this much more edge to say that a piece stands neither as expected nor as taught
 
 
 def _best(scores_px: Floats) -> tuple[float, float]:
@@ -32,7 +32,7 @@ def _best(scores_px: Floats) -> tuple[float, float]:
 
 
 class PegAngle:
-    """The peg stands still in the picture, so its edges add up over frames while those of the surface fade."""
+    """The peg stands still in the picture, so over frames its edges add up and the surface's fade."""
 
     def __init__(self, window: Window, section_mm: Floats, axis: Floats) -> None:
         self._windows = [window.with_peg(section_mm, axis, turn_rad) for turn_rad in _TRIED_RAD]

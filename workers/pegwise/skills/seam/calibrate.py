@@ -158,7 +158,9 @@ def _as_seen(section_mm: Floats, window: Window, footage: Footage) -> Floats:
     for crop in footage.crops[: len(footage.crops) // 2 : len(footage.crops) // 24]:
         angle.add(Edges.of(crop, footage.box))
     angle.fit(np.zeros(2))
-    return spun(section_mm, float(np.clip(angle.turn_rad, -0.02, 0.02))) + angle.shift_mm.clip(-0.2, 0.2)
+    turn_rad, shift_mm = float(np.clip(angle.turn_rad, -0.02, 0.02)), angle.shift_mm.clip(-0.2, 0.2)
+    moved_mm: Floats = spun(section_mm, turn_rad) + shift_mm
+    return moved_mm
 
 
 def calibrate(encoder: Locator, footage: Footage, tip: Tip, measure_latency: bool) -> Calibrated:

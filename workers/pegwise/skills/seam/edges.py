@@ -45,7 +45,7 @@ class Outlines(NamedTuple):
         """(k, s): how many pixels of each outline lie on an edge, at each of (s, 2) shifts."""
         places = (self.places[which, None] + (shifts_px - edges.box[:2])[:, None]).astype(np.float32)
         count, shifts, points = places.shape[:3]
-        found = cv2.remap(edges.tensor, places.reshape(-1, points, 2), None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        found = cv2.remap(edges.tensor, places.reshape(-1, points, 2), None, cv2.INTER_LINEAR)
         weights = self.weights[which].reshape(count, -1, 1).astype(np.float32)
         scores: Floats = (found.reshape(count, shifts, -1) @ weights)[..., 0].astype(float)
         return scores

@@ -171,8 +171,8 @@ def _lean(driver: Driver, centre_m: Floats, deep: list[_Chord], surface_m: float
             middles_m = np.array([chord.middle_m(_stiffness_n_m([chord])), chord.middle_m()])
             drifts_m[:, low.axis] += sign * (middles_m - chord.from_m[low.axis])
     _settle(driver, _along(driver, centre_m, height_m))
-    # A peg that leans in its hole is held by its tip on one side and by the rim on the other. So the middle of
-    # its play follows the hole's axis at half the depth of the tip.
+    # A peg that leans in its hole is held by its tip on one side and by the rim on the other. So the middle
+    # of its play follows the hole's axis at half the depth of the tip.
     steady_m, right_m = drifts_m
     lean: Floats = 2 * right_m / (height_m - centre_m[2]) * (np.linalg.norm(steady_m) > _LEAST_DRIFT_M)
     return lean

@@ -11,7 +11,7 @@ from pegwise.skills.seam.tip import Tip, find_tip
 
 _STILL_STEPS = 8  # longer than the latency of any camera that Teach accepts
 _TIP_FRAMES = 4
-_SWING_S = 4.3  # out of step with the spirals, and slow enough for the guard
+_SWING_S = 4.3  # out of step with the spirals. It takes longer where the guard demands it
 
 
 def still_frame(driver: Driver, at_m: Floats) -> Frame:
@@ -73,9 +73,10 @@ def run_sweep(driver: Driver, mouth_m: Floats, sweep: Sweep, keep: Callable[[Fra
     offsets = list(_spirals(sweep, driver.speed_m_s))
     driver.move(mouth_m + offsets[0])
     seen_s, rotation = None, driver.rotation
+    swing_rad = np.radians(sweep.swing_deg)
+    pace = 1 / max(_SWING_S / (2 * np.pi), swing_rad / driver.cell.limits.turn_rad_s)
     for step, offset in enumerate(offsets):
-        swing = np.sin(2 * np.pi * step * DECISION_S / _SWING_S)
-        driver.rotation = turned(rotation, np.radians(sweep.swing_deg) * swing)
+        driver.rotation = turned(rotation, swing_rad * np.sin(pace * step * DECISION_S))
         driver.fly(mouth_m + offset)
         frame = driver.observation.frames[WRIST]
         if frame.time_s != seen_s:
