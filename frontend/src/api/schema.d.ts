@@ -3538,6 +3538,18 @@ export interface components {
                 number
             ];
             /**
+             * Turn Deg
+             * @description How far the tool may turn about the peg, either way
+             * @default 0
+             */
+            turn_deg?: number;
+            /**
+             * Lean Deg
+             * @description How far it may lean, about the tip
+             * @default 0
+             */
+            lean_deg?: number;
+            /**
              * Refusal
              * @description Why Teach cannot start from here
              */
