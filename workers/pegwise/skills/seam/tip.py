@@ -15,6 +15,7 @@ Point = tuple[float, float]
 Image = NDArray[np.float32]
 
 _NOT_FOUND = "The peg's tip cannot be found: {}."
+_FLAT_PX = 40  # a tip this wide in its third row ends in an edge along the rows
 _SHANK_PX = 600  # how far the straight sides are drawn on, past any seam image
 
 
@@ -92,13 +93,13 @@ def _edges(peg: Image, origin: Floats, up: Floats) -> tuple[Floats, Floats, Floa
 
 
 def _arcs(peg: Image, origin: Floats, up: Floats, first: float, last: float) -> tuple[Floats, Floats, Floats]:
-    """As `_edges`, between two distances, and right also where an edge runs along the rows."""
+    """As `_edges`, between two distances. It is rougher, but right where an edge runs along the rows."""
     half, fine = 260, 4
     to_picture = np.column_stack([across(up) / fine, up / fine, origin - half * across(up) + first * up])
     size, flags = (2 * half * fine, round((last - first) * fine)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     solid = cv2.warpAffine(peg, to_picture, size, flags=flags) > 0.5
     found = np.flatnonzero(solid.sum(axis=1) > 3 * fine)
-    found = np.append(found[: 2 * fine : 2], found[2 * fine :: fine])
+    found = found[::2]
     left, right = solid[found].argmax(axis=1) - 0.5, size[0] - 0.5 - solid[found, ::-1].argmax(axis=1)
     return first + found / fine, left / fine - half, right / fine - half
 
@@ -169,13 +170,17 @@ def find_tip(picture: Image) -> Tip:
         return float(x), float(y)
 
     corners, outline = [], []
-    rows_up, *arcs = _arcs(peg, origin, up, along[0] - 2, along[straight][-1])
+    flat = right[2] - left[2] > _FLAT_PX
+    rows_up, *arcs = (
+        _arcs(peg, origin, up, along[0] - 2, along[2] - 0.25) if flat else (along[:2], left[:2], right[:2])
+    )
     for edge, fine, side, way in zip((left, right), arcs, sides, (-1, 1), strict=True):
         line = np.polyval(side, along)
         corner = int(np.argmax(way * (line - edge) < 1))
         corners.append(point(line[corner], along[corner]))
         joined = corner + 6
-        arc = [point(*place) for place in zip(fine, rows_up, strict=True) if place[1] < along[joined] - 0.5]
+        places = *zip(fine, rows_up, strict=True), *zip(edge[2:joined], along[2:joined], strict=True)
+        arc = [point(*place) for place in places]
         shank = [point(side[0] * far + side[1], far) for far in (along[joined], along[0] + _SHANK_PX)]
         outline += (arc + shank)[::way]
     lowest = point(float(np.polyval((sides[0] + sides[1]) / 2, along[0])), along[0] - 0.25)
