@@ -141,7 +141,8 @@ class SimCell:
             return self.place(piece, rng, poses=seated_poses(piece, part.depth_mm / 1000, self.sensors.arms))
         if seated:
             angle, reach = rng.uniform(0, 2 * np.pi), np.sqrt(rng.random()) * part.clearance_mm / 2
-            tip_m = np.array([reach * np.cos(angle), reach * np.sin(angle), -part.depth_mm]) / 1000
+            home_mm = max(part.depth_mm, 1000 * self.physics.part.floor_m - 1)  # a person pushes it home
+            tip_m = np.array([reach * np.cos(angle), reach * np.sin(angle), -home_mm]) / 1000
             piece = replace(piece, start_m=tip_m - piece.grasp_m, grasp_rad=np.zeros(3))
         # A seated peg fills its hole, so what blocks it falls in once the peg is out.
         self.place(piece, rng, blocked=blocked and not seated)
