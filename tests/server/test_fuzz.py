@@ -9,6 +9,7 @@ from pegwise.bench.console import Console
 LEFT_OUT = (
     "set_webhook",  # these take an address
     "add_cell",
+    "set_plc",
     "replace_setup",
     "sign_out",  # these would end its own token
     "revoke_token",

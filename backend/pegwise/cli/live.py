@@ -1,4 +1,4 @@
-"""`pegwise bench live`."""
+"""`pegwise bench live` and `requests`."""
 
 import sys
 from typing import Annotated
@@ -21,3 +21,13 @@ def live(
     from pegwise.bench.live import bench_live
 
     emit([bench_live(viewers, seconds, stops, seed, lambda text: print(text, file=sys.stderr))], as_json)
+
+
+def requests(
+    pieces: Annotated[int, typer.Option(min=1, max=1000, help="For each transport.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Start a console and a line: the time from a request to the arm's first motion."""
+    from pegwise.bench.requests import bench_requests
+
+    emit(bench_requests(pieces, lambda text: print(text, file=sys.stderr)), as_json)

@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (serve.serve, serve.link, serve.token):
     app.command()(command)
 bench.app.command()(live.live)
+bench.app.command()(live.requests)
 bench.app.command()(bench_ur.ur)
 for benchmark in (bench_shift.shift, bench_shift.tune, bench_shift.lamp):
     bench.app.command()(benchmark)

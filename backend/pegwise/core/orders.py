@@ -39,6 +39,10 @@ class Production(BaseModel):
         description="`first_piece` is a changeover. `qualify` tries one recipe on fresh pieces",
     )
     checklist_done: bool = Field(default=False, description="A person has been through the changeover's list")
+    source: Literal["count", "line", "robot"] = Field(
+        default="count",
+        description="Each piece follows the last, or waits for the line or the robot's own program",
+    )
     recipe_id: UUID | None = Field(default=None, description="To qualify: another than the one in use")
     first_serial: Label | None = Field(default=None, description="Its last number counts up with each piece")
     lot: Label | None = None
@@ -53,6 +57,10 @@ class Production(BaseModel):
             raise ValueError("Leave out recipe_id, except to qualify")
         if self.checklist_done != (self.mode == "first_piece"):
             raise ValueError("A changeover, and nothing else, needs checklist_done")
+        if self.source != "count" and self.mode != "produce":
+            raise ValueError("Leave out source, except to produce")
+        if self.source == "line" and self.first_serial is not None:
+            raise ValueError("Leave out first_serial, since each request brings its own")
         if self.first_serial is not None:
             if not _COUNTER.search(self.first_serial):
                 raise ValueError("The first serial needs a number that can count up, as in A-0001")

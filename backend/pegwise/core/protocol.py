@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from pegwise.core.evidence import Evidence
 from pegwise.core.jobs import JobRequest
+from pegwise.core.orders import Order
 from pegwise.core.plans import Lesson, Plan
 from pegwise.core.results import Failure, TeachReport
 from pegwise.core.scene import Scene
@@ -36,14 +37,17 @@ class CellStatus(BaseModel):
 
     stream: Literal["status"] = "status"
     halt: Halt | None
+    waiting_job: UUID | None = Field(default=None, description="It stands clear, and takes a request now")
     answers: str | None = Field(default=None, description="The id of the command that this answers")
 
 
 class Command(BaseModel):
     id: str
-    action: Literal["stop", "reset", "go_ahead"]
+    action: Literal["stop", "reset", "go_ahead", "piece"]
     reason: str = ""
-    job_id: UUID | None = Field(default=None, description="The one that may go ahead")
+    job_id: UUID | None = Field(default=None, description="The one that may go ahead, or make a piece")
+    ticket: int = 0
+    order: Order | None = None
 
 
 Share = Annotated[float, Field(ge=-1, le=1)]

@@ -30,6 +30,8 @@ from pegwise.server.context import Server, Services
 from pegwise.server.control import routes as control
 from pegwise.server.jobs import routes as jobs
 from pegwise.server.jobs.store import cancel_queued_motion
+from pegwise.server.line import routes as line
+from pegwise.server.line.plc import PlcSwitch
 from pegwise.server.problems import Problem, Refusal, explain_errors
 from pegwise.server.production import hand_in as production_hand_in
 from pegwise.server.production import routes as production
@@ -68,7 +70,7 @@ class _Api(FastAPI):
 
 def create_app(settings: ServerSettings) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         database, hub = Database(settings.data.database_url), Hub()
         with database.write() as session:
             for cell_id in session.scalars(select(CellRow.id)).all():
@@ -77,7 +79,10 @@ def create_app(settings: ServerSettings) -> FastAPI:
         queue = JobQueue(settings.data.database_url)
         services = Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)
         chores = [asyncio.create_task(chore) for chore in (hub.beat(), deliver_notices(services))]
-        yield {"services": services}
+        plc = PlcSwitch(services)
+        chores.append(asyncio.create_task(plc.resume()))
+        yield {"services": services, "plc": plc}
+        await plc.close()
         for chore in chores:
             chore.cancel()
         queue.close()
@@ -97,7 +102,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     app.add_middleware(Gate)
     explain_errors(app)
     people = (sessions, tokens, users, audit, control, alarms, webhook)
-    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide, production)
+    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide, production, line)
     for router in (status, *(feature.router for feature in (*people, *work))):
         app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])
     for feature in (link, claim, hand_in, production_hand_in):

@@ -1342,6 +1342,69 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/plc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Plc
+         * @description The OPC UA server's address, and each cell's signals.
+         */
+        get: operations["get_plc"];
+        /** Set Plc */
+        put: operations["set_plc"];
+        post?: never;
+        /** Turn Off Plc */
+        delete: operations["turn_off_plc"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plc/certificate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Plc Certificate
+         * @description DER, for the PLC's list of trusted servers.
+         */
+        get: operations["download_plc_certificate"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cells/{cell_id}/requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Request */
+        get: operations["get_request"];
+        put?: never;
+        /**
+         * Request Piece
+         * @description Make one piece, and answer with its result. **This moves the robot.** A repeat moves nothing.
+         */
+        post: operations["request_piece"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1549,10 +1612,10 @@ export interface components {
             state: "offline" | "idle" | "starting" | "running" | "stopping" | "halted";
             /**
              * Packml
-             * @description The same state by its PackML name. Held waits for a go-ahead
+             * @description By its PackML name. Held waits for a person, Suspended for the line
              * @enum {string}
              */
-            packml: "Stopped" | "Idle" | "Starting" | "Execute" | "Held" | "Stopping" | "Aborted";
+            packml: "Stopped" | "Idle" | "Starting" | "Execute" | "Held" | "Suspended" | "Stopping" | "Aborted";
             /**
              * Mode
              * @description Of its job
@@ -2038,6 +2101,59 @@ export interface components {
              */
             confirmed?: string;
         };
+        /** FromPlc */
+        FromPlc: {
+            /**
+             * Part Id
+             * @default 0
+             */
+            part_id?: number;
+            /**
+             * Request Id
+             * @default 0
+             */
+            request_id?: number;
+            /**
+             * Serial
+             * @default
+             */
+            serial?: string;
+            /**
+             * Lot
+             * @default
+             */
+            lot?: string;
+            /**
+             * Work Order
+             * @default
+             */
+            work_order?: string;
+            /**
+             * Start
+             * @default false
+             */
+            start?: boolean;
+            /**
+             * Result Ack
+             * @default false
+             */
+            result_ack?: boolean;
+            /**
+             * Abort
+             * @default false
+             */
+            abort?: boolean;
+            /**
+             * Reset
+             * @default false
+             */
+            reset?: boolean;
+            /**
+             * Plc Heartbeat
+             * @default 0
+             */
+            plc_heartbeat?: number;
+        };
         /** Gels */
         Gels: {
             /**
@@ -2312,6 +2428,41 @@ export interface components {
              */
             created_at: string;
         };
+        /** LineRequest */
+        LineRequest: {
+            /** Piece Serial */
+            piece_serial?: string | null;
+            /** Lot */
+            lot?: string | null;
+            /** Work Order */
+            work_order?: string | null;
+            /** Request Id */
+            request_id: string;
+            /**
+             * Job Id
+             * Format: uuid
+             */
+            job_id: string;
+            /**
+             * Asked At
+             * Format: date-time
+             */
+            asked_at: string;
+            /**
+             * Outcome
+             * @description Null while the piece is being made
+             */
+            outcome: ("seated" | "interrupted" | "not_found" | "blocked" | "overload" | "not_seated" | "no_peg" | "bad_grasp" | "occupied" | "slipped" | "wrong_force" | "no_match") | null;
+            /**
+             * Result Code
+             * @description As a PLC gets it: 1 is seated
+             */
+            result_code: number | null;
+            /** Message */
+            message: string;
+            /** Attempts */
+            attempts: number | null;
+        };
         /**
          * LineupRequest
          * @description Holds the cell while its fixed camera is lined up, and moves nothing.
@@ -2480,6 +2631,25 @@ export interface components {
              * @description From `POST /api/photos`
              */
             photo_id?: string | null;
+        };
+        /** NewRequest */
+        NewRequest: {
+            /** Piece Serial */
+            piece_serial?: string | null;
+            /** Lot */
+            lot?: string | null;
+            /** Work Order */
+            work_order?: string | null;
+            /**
+             * Request Id
+             * @description Never used before on this cell, unless this is a repeat
+             */
+            request_id: string | number;
+            /**
+             * Part Id
+             * @description Refused if the cell is making another
+             */
+            part_id: number;
         };
         /** NewToken */
         NewToken: {
@@ -2687,6 +2857,40 @@ export interface components {
             /** Height */
             height: number;
         };
+        /** Plc */
+        Plc: {
+            /**
+             * Host
+             * @description Null while the OPC UA server is off
+             */
+            host: string | null;
+            /** Port */
+            port: number | null;
+            /**
+             * Error
+             * @description Why it does not listen, although it is on
+             */
+            error: string | null;
+            /** Cells */
+            cells: {
+                [key: string]: components["schemas"]["Signals"];
+            };
+        };
+        /** PlcAddress */
+        PlcAddress: {
+            /**
+             * Host
+             * Format: ipvanyaddress
+             * @description This server's address on the PLC's network
+             */
+            host: string;
+            /**
+             * Port
+             * @description 0 picks a free one, which is then kept
+             * @default 4840
+             */
+            port?: number;
+        };
         /**
          * Preflight
          * @description What a real cell's worker found when it last looked.
@@ -2746,6 +2950,13 @@ export interface components {
              * @default false
              */
             checklist_done?: boolean;
+            /**
+             * Source
+             * @description Each piece follows the last, or waits for the line or the robot's own program
+             * @default count
+             * @enum {string}
+             */
+            source?: "count" | "line" | "robot";
             /**
              * Recipe Id
              * @description To qualify: another than the one in use
@@ -3299,6 +3510,11 @@ export interface components {
                 number
             ];
         };
+        /** Signals */
+        Signals: {
+            from_plc: components["schemas"]["FromPlc"];
+            to_plc: components["schemas"]["ToPlc"];
+        };
         /** Spot */
         Spot: {
             /**
@@ -3554,6 +3770,67 @@ export interface components {
              * @description Why Teach cannot start from here
              */
             refusal: string | null;
+        };
+        /**
+         * ToPlc
+         * @description Published in this order, so that a result is whole before it is valid.
+         */
+        ToPlc: {
+            /**
+             * Result Id
+             * @default 0
+             */
+            result_id?: number;
+            /**
+             * Result Code
+             * @default 0
+             */
+            result_code?: number;
+            /**
+             * Start Ack
+             * @default false
+             */
+            start_ack?: boolean;
+            /**
+             * Busy
+             * @default false
+             */
+            busy?: boolean;
+            /**
+             * Result Valid
+             * @default false
+             */
+            result_valid?: boolean;
+            /**
+             * Ready
+             * @default false
+             */
+            ready?: boolean;
+            /**
+             * Fault
+             * @default false
+             */
+            fault?: boolean;
+            /**
+             * Robot Clear
+             * @default false
+             */
+            robot_clear?: boolean;
+            /**
+             * Current Part Id
+             * @default 0
+             */
+            current_part_id?: number;
+            /**
+             * State
+             * @default
+             */
+            state?: string;
+            /**
+             * Heartbeat
+             * @default 0
+             */
+            heartbeat?: number;
         };
         /** Token */
         Token: {
@@ -6810,6 +7087,201 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Recipe"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_plc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plc"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_plc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlcAddress"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plc"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    turn_off_plc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_plc_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_request: {
+        parameters: {
+            query: {
+                request_id: string;
+            };
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LineRequest"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    request_piece: {
+        parameters: {
+            query?: {
+                wait_s?: number;
+            };
+            header?: never;
+            path: {
+                cell_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LineRequest"];
+                };
+            };
+            /** @description Not done yet. Repeat the call to wait on */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LineRequest"];
                 };
             };
             /** @description Refused */

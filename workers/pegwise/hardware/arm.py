@@ -30,6 +30,7 @@ class Arm:
         setup: Setup,
         *,
         control: bool,
+        shared: bool = False,
         cameras: Sequence[LiveCamera] = (),
         stop: threading.Event | None = None,
         on_reading: Callable[[Reading], None] = lambda _: None,
@@ -42,7 +43,7 @@ class Arm:
         self._on_reading, self._on_end = on_reading, on_end
         self._news = threading.Condition()
         watched = [(camera.descriptor, camera.label, camera.video.fps) for camera in cameras]
-        brief = {"setup": setup.model_dump_json(), "control": control, "cameras": watched}
+        brief = {"setup": setup.model_dump_json(), "control": control, "shared": shared, "cameras": watched}
         self._child = Child("pegwise.hardware.driver", brief, [camera.descriptor for camera in cameras])
         self.pid = self._child.process.pid
         self._thread = threading.Thread(target=self._supervise, name="arm", daemon=True)

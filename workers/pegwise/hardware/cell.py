@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,10 +44,14 @@ class RealCell:
         *,
         sink: Sink | None = None,
         watched: bool = True,
+        shared: bool = False,
         stop: threading.Event | None = None,
         on_halt: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`on_halt` gets the cause from another thread, also when no `step` is under way to raise it."""
+        """`on_halt` gets the cause from another thread, also when no `step` is under way to raise it.
+
+        A `shared` arm belongs to the robot's own program, and obeys `step` only while it is `handed_over`.
+        """
         self.setup, self.limits = setup, limits_of(setup)
         self.stage = np.array([*metres(setup.stage_mm), 0, 0, math.radians(setup.stage_turn_deg)])
         self.tip_check_m = metres(setup.tip_check_mm)
@@ -68,6 +72,7 @@ class RealCell:
             arm = Arm(
                 setup,
                 control=True,
+                shared=shared,
                 cameras=self._senses.cameras,
                 stop=stop,
                 on_reading=self._record,
@@ -76,7 +81,8 @@ class RealCell:
             self._arm = stack.enter_context(arm)
             self._senses.start(self._origin_s, sink, watched, arm.end)
             arm.wait(lambda reading: not reading.held)
-            self.tare()
+            if not shared:
+                self.tare()
             self._stack, self._open = stack.pop_all(), True
 
     def __enter__(self) -> Self:
@@ -99,6 +105,21 @@ class RealCell:
     @property
     def driver_pid(self) -> int:
         return self._arm.pid
+
+    @property
+    def handed_over(self) -> bool:
+        return self._arm.newest is not None and self._arm.newest.ticket > 0
+
+    @property
+    def program_stopped(self) -> bool:
+        """Of a shared arm."""
+        return self._arm.newest is not None and self._arm.newest.ticket < 0
+
+    def hand_back(self, code: int) -> None:
+        """The robot's own program goes on, and reads this result. The arm stays still until the next tare."""
+        assert self._arm.newest is not None
+        self._zero = None
+        self._pass(TICK_S, hand_back=[self._arm.newest.ticket, code])
 
     def begin_trial(self) -> None:
         """A real cell has no truth to reset."""
@@ -143,12 +164,10 @@ class RealCell:
         """A person may move the arm by hand for as long as this keeps being called. No limit holds then."""
         return self._pass(duration_s, freedrive=True)
 
-    def _pass(
-        self, duration_s: float, setpoint: Setpoint | None = None, freedrive: bool = False
-    ) -> Observation:
+    def _pass(self, duration_s: float, setpoint: Setpoint | None = None, **more: Any) -> Observation:
         now_s = time.monotonic()
         self._due_s = (self._due_s if now_s < self._due_s + duration_s / 2 else now_s) + duration_s
-        self._send(setpoint, freedrive)
+        self._send(setpoint, **more)
         due_s, number = max(now_s, self._due_s - TICK_S / 2), self._orders
         try:
             last = self._arm.wait(lambda new: new.time_s > due_s and new.order == number and not new.held)
@@ -159,10 +178,11 @@ class RealCell:
             samples.append(self._sample(self._readings.popleft()))
         return Observation(samples[-1].time_s, [samples], self._senses.frames(), dict(self._senses.flows))
 
-    def _send(self, setpoint: Setpoint | None, freedrive: bool = False) -> None:
+    def _send(self, setpoint: Setpoint | None, **more: Any) -> None:
+        """`more` has further fields of an `Order`."""
         self._orders += 1
         zero = None if self._zero is None else self._zero.tolist()
-        order = Order(self._orders, time.monotonic(), zero, freedrive=freedrive)
+        order = Order(self._orders, time.monotonic(), zero, **more)
         if setpoint is not None:
             arrays = setpoint.pose, setpoint.compliance, setpoint.push, setpoint.give
             asked = [np.ravel(array).tolist() for array in arrays]

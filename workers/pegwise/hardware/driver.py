@@ -16,6 +16,7 @@ from pegwise.core.setup import RATE_HZ, Setup
 from pegwise.hardware import problems
 from pegwise.hardware.child import Channel, join
 from pegwise.hardware.freshness import Freshness
+from pegwise.hardware.hand_over import HandOver
 from pegwise.hardware.mount import Mount, limits_of
 from pegwise.hardware.problems import Blocker, NotReady
 from pegwise.hardware.reports import Order, Reading
@@ -47,6 +48,7 @@ class _Driver:
         }
         self._sources = [self._link, self._force, *self._cameras.values()]
         self._controller: Controller | None = None
+        self._shared: HandOver | None = None
         self._order = Order(0, 0.0)
         self._setpoint: Setpoint | None = None
         self._lateness_s: list[float] = []
@@ -61,12 +63,15 @@ class _Driver:
         if self._brief["control"]:
             if blockers := self._arm.blockers(in_control=False):
                 raise NotReady(blockers)
-            self._controller = Controller(setup)
+            self._controller = Controller(setup, shared=self._brief["shared"])
+            if self._brief["shared"]:
+                self._shared = HandOver(setup, self._arm, self._controller)
             # This thread alone, and not on one core: ur_rtde spins while it waits for its other threads.
             if len(os.sched_getaffinity(0)) > 1:
                 with suppress(PermissionError):
                     os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
-            self._controller.prepare()
+            if self._shared is None:
+                self._controller.prepare()
 
     def run(self) -> None:
         """Until the owner ends it. Raises `NotReady` for a fault, and `EOFError` if the owner dies."""
@@ -86,11 +91,18 @@ class _Driver:
                 due_s += period_s
 
     def let_go(self) -> None:
-        if self._controller:
+        """A shared script is not ended, or the user's program would go on. The owner stops that program."""
+        if self._controller and not self._lent:
             signal.alarm(1)
             self._controller.send(_STILL)
             time.sleep(2 * TICK_S)
-            self._controller.stop_script()
+            if self._shared is None:
+                self._controller.stop_script()
+
+    @property
+    def _lent(self) -> bool:
+        """The user's own program has the arm."""
+        return self._shared is not None and self._shared.ticket == 0
 
     def _tick(self, stamp: float, due_s: float) -> None:
         self._take_orders()
@@ -99,13 +111,18 @@ class _Driver:
         self._force.see(reading, now_s)  # a live sensor's noise makes every reading differ
         for shelf, camera in self._cameras.items():
             camera.see(arrived_s := shelf.newest_s(), now_s, arrived_s)
-        blockers = self._arm.blockers(in_control=self._controller is not None)
+        blockers = self._arm.blockers(in_control=None if self._lent else self._controller is not None)
         blockers += [source.blocker for source in self._sources if source.lost]
         if self._link.lost or problems.LINK_CLOSED in blockers or (blockers and self._controller):
             raise NotReady(blockers[:1] if self._controller or not self._link.lost else [self._link.blocker])
         held = any(source.late for source in self._sources)
         pose, wrench = self._mount.convert(tcp_pose, reading or [0.0] * 6)
-        if self._controller:
+        if self._shared and self._lent:
+            self._shared.wait()
+        elif self._shared and (back := self._order.hand_back) and back[0] == self._shared.ticket:
+            self._order = self._order._replace(hand_back=None)
+            self._shared.hand_back(back[1])
+        elif self._controller:
             velocity = self._velocity(Sample(now_s, pose, wrench), held)
             if not self._controller.connected():
                 raise NotReady([problems.LINK_CLOSED])
@@ -115,7 +132,9 @@ class _Driver:
         self._lateness_s.append(time.monotonic() - due_s)
         if fresh and len(self._lateness_s) >= round(TICK_S / self._period_s):
             state = now_s, pose.tolist(), self._arm.velocity(), wrench.tolist()
-            self._channel.send(Reading(*state, self._order.number, held, self._lateness_s[-1000:], blockers))
+            ticket = 0 if self._shared is None else -1 if self._arm.stopped() else self._shared.ticket
+            late_s = self._lateness_s[-1000:]
+            self._channel.send(Reading(*state, self._order.number, held, late_s, ticket, blockers))
             self._lateness_s = []
 
     def _take_orders(self) -> None:

@@ -15,6 +15,7 @@ class Order(NamedTuple):
     speed_m_s: float = 0.0
     freedrive: bool = False
     end: bool = False
+    hand_back: list[int] | None = None  # the ticket of a hand-over, and its result code
 
 
 class Reading(NamedTuple):
@@ -27,4 +28,7 @@ class Reading(NamedTuple):
     order: int  # the number of the one in force
     held: bool  # a sensor is late, so the arm stands still
     lateness_s: list[float]  # of each control tick since the last reading
+    ticket: (
+        int  # of a hand-over by the robot's own program; 0 while that has the arm, and -1 once it has ended
+    )
     blockers: list[Blocker]  # only from a driver that watches; one in control halts instead

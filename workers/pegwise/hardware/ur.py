@@ -16,7 +16,9 @@ from pegwise.hardware.problems import Blocker, NotReady
 
 _ACCELERATION_M_S2 = 2.0
 _SENDING_S = 0.11
-_UPLOAD, _UPPER_REGISTERS, _NO_EXTERNAL_FORCE = 0x01, 0x08, 0x40
+_UPLOAD, _EXTERNAL_CONTROL, _UPPER_REGISTERS, _NO_WAIT, _NO_EXTERNAL_FORCE = 0x01, 0x02, 0x08, 0x10, 0x40
+_SCRIPT_PORT = 50002
+_TICKET, _RESULT, _ECHO, _UPPER = 12, 18, 19, 24  # integer registers, among those that ur_rtde leaves free
 _NO_PRIORITY = -1
 _STOPPED, _PLAYING = 1, 2
 _VARIABLES = [
@@ -31,6 +33,13 @@ def _library(name: str) -> Any:
     except ImportError as error:
         text = "A real arm needs ur_rtde, which is built for Python 3.11 and 3.12 on x86-64 Linux."
         raise NotReady([Blocker("library", text)]) from error
+
+
+def _refused(error: RuntimeError) -> NotReady:
+    if "in use" not in str(error):
+        return NotReady([Blocker("control", f"The robot refused control: {error}")])
+    advice = "Close other clients, and turn off EtherNet/IP and PROFINET or use the upper registers."
+    return NotReady([Blocker("registers", f"The robot's registers are in use. {advice}")])
 
 
 def fit_for_wire(velocity: Floats, position_m: Floats, limits: Limits) -> bool:
@@ -51,43 +60,54 @@ class Receiver:
 
     def __init__(self, setup: Setup) -> None:
         robot = setup.robot
+        self._ticket = _TICKET + _UPPER * robot.upper_registers
+        variables = [*_VARIABLES, f"output_int_register_{self._ticket}"]
         try:
             self._rtde = _library("rtde_receive").RTDEReceiveInterface(
-                robot.host, RATE_HZ[robot.model], _VARIABLES, False, False, _NO_PRIORITY
+                robot.host, RATE_HZ[robot.model], variables, False, robot.upper_registers, _NO_PRIORITY
             )
         except RuntimeError as error:
             raise NotReady([problems.unreachable(robot.host)]) from error
         self.timestamp, self.pose = self._rtde.getTimestamp, self._rtde.getActualTCPPose
         self.velocity, self.wrench = self._rtde.getActualTCPSpeed, self._rtde.getActualTCPForce
 
-    def blockers(self, *, in_control: bool) -> list[Blocker]:
+    def ticket(self) -> int:
+        return int(self._rtde.getOutputIntRegister(self._ticket))
+
+    def playing(self) -> bool:
+        return bool(self._rtde.getRuntimeState() == _PLAYING)
+
+    def stopped(self) -> bool:
+        return bool(self._rtde.getRuntimeState() == _STOPPED)
+
+    def blockers(self, *, in_control: bool | None) -> list[Blocker]:
+        """With None, the user's own program may run or not."""
         rtde = self._rtde
         if not rtde.isConnected():
             return [problems.LINK_CLOSED]
         program = rtde.getRuntimeState()  # first, so that what stopped it is in the values read next
         found = problems.of_state(rtde.getSafetyMode(), rtde.getRobotMode(), rtde.getTargetSpeedFraction())
-        if program != (_PLAYING if in_control else _STOPPED):
+        if in_control is not None and program != (_PLAYING if in_control else _STOPPED):
             found.append(problems.PROGRAM_STOPPED if in_control else problems.PROGRAM_RUNNING)
         return found
 
 
 class Controller:
-    """Making one replaces the robot's program with ur_rtde's script."""
+    """Making one replaces the robot's program with ur_rtde's script. If the arm is `shared`, that script is
+    served instead, for the user's own program to fetch as it starts."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, *, shared: bool = False) -> None:
         robot, self._tool = setup.robot, setup.tool
-        flags = _UPLOAD | _NO_EXTERNAL_FORCE | _UPPER_REGISTERS * robot.upper_registers
+        flags = _EXTERNAL_CONTROL | _NO_WAIT if shared else _UPLOAD
+        flags |= _NO_EXTERNAL_FORCE | _UPPER_REGISTERS * robot.upper_registers
         self._period_s, self._free = 1 / RATE_HZ[robot.model], False
-        self._watchdog_hz = robot.watchdog_hz
+        self._watchdog_hz, self._watched, self._shared = robot.watchdog_hz, False, shared
         try:
             self._rtde = _library("rtde_control").RTDEControlInterface(
-                robot.host, RATE_HZ[robot.model], flags, 50002, _NO_PRIORITY
+                robot.host, RATE_HZ[robot.model], flags, _SCRIPT_PORT, _NO_PRIORITY
             )
         except RuntimeError as error:
-            if "in use" not in str(error):
-                raise NotReady([Blocker("control", f"The robot refused control: {error}")]) from error
-            advice = "Close other clients, and turn off EtherNet/IP and PROFINET or use the upper registers."
-            raise NotReady([Blocker("registers", f"The robot's registers are in use. {advice}")]) from error
+            raise _refused(error) from error
 
     def prepare(self) -> None:
         tool, rtde = self._tool, self._rtde
@@ -97,11 +117,27 @@ class Controller:
         if np.linalg.norm(gap[:3]) > 0.0001 or np.linalg.norm(gap[3:]) > 0.002:
             shown = f"{(1000 * active[:3]).round(2).tolist()} mm, {active[3:].round(4).tolist()} rad"
             raise NotReady([Blocker("tcp", f"The pendant's active TCP is {shown}. Enter it in the set-up.")])
-        loaded = not tool.payload_kg or rtde.setPayload(
-            tool.payload_kg, metres(tool.payload_centre_mm).tolist()
-        )
-        if not (loaded and rtde.setWatchdog(self._watchdog_hz)):
+        if tool.payload_kg and not self._shared:  # a program of the user's keeps its own payload
+            self._require(rtde.setPayload(tool.payload_kg, metres(tool.payload_centre_mm).tolist()))
+        if not self._watched:
+            self._require(rtde.setWatchdog(self._watchdog_hz))
+        self._watched = True
+
+    @staticmethod
+    def _require(done: bool) -> None:
+        if not done:
             raise NotReady([problems.PROGRAM_STOPPED])
+
+    def feed_watchdog(self) -> None:
+        """Once armed, it lasts as long as the robot's program."""
+        if self._watched:
+            self._rtde.kickWatchdog()
+
+    def forget_watchdog(self) -> None:
+        self._watched = False
+
+    def end_motion(self) -> None:
+        self._require(self._rtde.speedStop(_ACCELERATION_M_S2))
 
     def connected(self) -> bool:
         return bool(self._rtde.isConnected())
@@ -129,3 +165,18 @@ class Controller:
     def stop_script(self) -> None:
         """Rather than let the watchdog trip, which a controller may turn into a protective stop."""
         self._rtde.stopScript()
+
+
+class ResultRegisters:
+    def __init__(self, setup: Setup) -> None:
+        robot = setup.robot
+        self._offset = _UPPER * robot.upper_registers
+        try:
+            self._rtde = _library("rtde_io").RTDEIOInterface(robot.host, False, robot.upper_registers)
+        except RuntimeError as error:
+            raise _refused(error) from error
+
+    def write(self, code: int, ticket: int) -> None:
+        """The ticket last, so that a program which sees it has the code too."""
+        self._rtde.setInputIntRegister(self._offset + _RESULT, code)
+        self._rtde.setInputIntRegister(self._offset + _ECHO, ticket)

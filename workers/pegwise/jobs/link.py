@@ -15,6 +15,7 @@ from websockets.exceptions import WebSocketException
 
 from pegwise.core.protocol import CellStatus, Command, Jog
 from pegwise.jobs.client import ServerClient
+from pegwise.jobs.inbox import Inbox
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.pendant import Pendant
 
@@ -33,7 +34,7 @@ class Link:
         self.connected = threading.Event()
         self.busy = threading.Event()
         """A job has the cell."""
-        self.pendant = Pendant()
+        self.pendant, self.inbox = Pendant(), Inbox()
         self.go_ahead: UUID | None = None
         """The job whose space a person has agreed to."""
         self._client, self._latch = client, latch
@@ -65,7 +66,8 @@ class Link:
     def _due(self) -> Iterator[dict[str, Any]]:
         while self._latch is not None and self._statuses:
             answers = self._statuses.popleft()
-            yield CellStatus(halt=self._latch.halt, answers=answers).model_dump(mode="json")
+            status = CellStatus(halt=self._latch.halt, waiting_job=self.inbox.waiting_job, answers=answers)
+            yield status.model_dump(mode="json")
         for stream in list(self._images):
             yield self._images.pop(stream)
         for _ in range(len(self._batches)):
@@ -117,6 +119,8 @@ class Link:
         assert self._latch is not None
         if command.action == "stop":
             self._latch.engage("stop", command.reason)
+        elif command.action == "piece":
+            self.inbox.offer(command)
         elif command.action == "go_ahead":
             self.go_ahead = command.job_id
         elif not self.busy.is_set():  # a job that has yet to notice the halt must still notice it

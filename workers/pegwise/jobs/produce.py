@@ -11,35 +11,24 @@ from pegwise.core.orders import Order, Production
 from pegwise.core.plans import NewWarning, Plan, Qualified
 from pegwise.core.results import ADVICE, Progress, TrialResult
 from pegwise.hardware.problems import NotReady
+from pegwise.jobs.callers import Caller, FromLine, FromRobot, Numbered
 from pegwise.jobs.line import open_line
 from pegwise.jobs.motion import Motion
 from pegwise.jobs.task import JobFailed
-from pegwise.skills.production.cycle import Attempt, Cycle, PieceResult, Source
+from pegwise.skills.production.cycle import Attempt, Cycle, PieceResult
 from pegwise.skills.production.drift import baseline_of
+from pegwise.skills.production.lent import LentCycle
 from pegwise.skills.production.placing import Choice
 from pegwise.skills.seam.recipe import Recipe
 
 _FIRST_TRAVEL_M_S, _FIRST_INSERT_M_S = 0.008, 0.003
 
 
-class _Numbered:
-    """Orders that never keep the cell waiting: the line changes the piece while the arm fetches a peg."""
-
-    def __init__(self, production: Production) -> None:
-        self._production, self._done = production, 0
-
-    def take(self) -> Order | None:
-        return self._production.order(self._done)
-
-    def done(self, order: Order, result: PieceResult) -> None:
-        self._done += 1
-
-
 class _Job:
     """The cycle's host. It also stands between the cycle and the source of its orders, to count and end."""
 
     def __init__(
-        self, motion: Motion, request: RunRequest, orders: Source, present: Callable[[int], None]
+        self, motion: Motion, request: RunRequest, orders: Caller, present: Callable[[int], None]
     ) -> None:
         assert request.production is not None and motion.task.assignment.plan is not None
         self._motion, self._quantity, self._orders, self._present = motion, request.count, orders, present
@@ -62,7 +51,7 @@ class _Job:
         try:
             progress = Progress(stage=self.counts, fraction=self.seated / self._quantity)
             self._motion.report(progress, log_stage=False)
-            return self._orders.take()
+            return self._orders.take(progress)
         except Cancelled:
             self.cancelled = True
             return None
@@ -112,11 +101,14 @@ def _choices(motion: Motion, plan: Plan, speed_m_s: float) -> list[Choice]:
     ]
 
 
-def produce_job(motion: Motion, request: RunRequest, orders: Source | None = None) -> str:
-    """Makes pieces until `count` are seated, `orders` ends, or the job is cancelled.
+def _caller(motion: Motion, production: Production, realtime: bool) -> Caller:
+    if production.source == "line":
+        return FromLine(motion, production, realtime=realtime)
+    return FromRobot(motion, production) if production.source == "robot" else Numbered(production)
 
-    A source that waits should call `motion.report` meanwhile, which ends the wait on a halt or a cancel.
-    """
+
+def produce_job(motion: Motion, request: RunRequest) -> str:
+    """Makes pieces until `count` are seated, or the job is cancelled."""
     production, plan = request.production, motion.task.assignment.plan
     assert production is not None and plan is not None
     slow, setup = production.mode == "first_piece", plan.setup
@@ -126,13 +118,19 @@ def produce_job(motion: Motion, request: RunRequest, orders: Source | None = Non
             update={"rule": setup.rule.model_copy(update={"retries": 0, "halt_after": 2})}
         )
     with open_line(motion, setup, production.bad_share) as (hand, present):
-        job = _Job(motion, request, orders or _Numbered(production), present)
+        orders = _caller(motion, production, request.realtime)
+        job, cycle = (
+            _Job(motion, request, orders, present),
+            LentCycle if production.source == "robot" else Cycle,
+        )
         start = {"slot": production.first_slot - 1, "hole": production.first_hole - 1}
         top_m_s = _FIRST_TRAVEL_M_S if slow else motion.cell.limits.speed_m_s
         try:
-            Cycle(motion.cell, hand, setup, choices, job, top_m_s=top_m_s, **start).run(job)
+            cycle(motion.cell, hand, setup, choices, job, top_m_s=top_m_s, **start).run(job)
         except NotReady as error:  # the gripper, in mid-cycle
             raise Halted(str(error)) from None
+        if isinstance(orders, FromRobot):
+            orders.let_finish()
     if job.cancelled:
         raise Cancelled(f"Stopped after a cycle: {job.counts}.")
     if job.failure is not None:

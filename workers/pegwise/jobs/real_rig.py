@@ -108,9 +108,11 @@ def real_rig(task: Task, setup: Setup, depth_m: float, sink: Sink, latch: HaltLa
     def halt(reason: str) -> None:
         latch.engage("fault", reason)
 
+    request = task.assignment.request
+    shared = request.kind == "run" and request.production is not None and request.production.source == "robot"
     task.reporter.log("Connecting to the robot and its sensors.")
     with telling_blockers(task, latch):
-        cell = RealCell(setup, sink=sink, stop=latch.stop, on_halt=halt)
+        cell = RealCell(setup, sink=sink, shared=shared, stop=latch.stop, on_halt=halt)
     with cell:
         tell(task)
         for worn in cell.worn:

@@ -6,6 +6,7 @@ from pegwise.core.tables.base import Base, now
 from pegwise.core.tables.catalog import LightingRow, PartRow, PhotoRow
 from pegwise.core.tables.cells import CellRow, WorkerRow
 from pegwise.core.tables.jobs import JobFileRow, JobLogRow, JobPointRow, JobRow
+from pegwise.core.tables.line import PlcRow, RequestRow
 from pegwise.core.tables.outcomes import DemonstrationRow, RecipeInUseRow, RecipeRow, TrialRow
 from pegwise.core.tables.production import PartSetupRow
 
@@ -24,8 +25,10 @@ __all__ = [
     "PartRow",
     "PartSetupRow",
     "PhotoRow",
+    "PlcRow",
     "RecipeInUseRow",
     "RecipeRow",
+    "RequestRow",
     "TrialRow",
     "UserRow",
     "WebhookRow",

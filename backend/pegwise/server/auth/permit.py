@@ -14,7 +14,7 @@ from pegwise.server.auth.roles import READING, needed_role, require_role, role_r
 from pegwise.server.context import Server, Services
 from pegwise.server.problems import Refusal
 
-WITHOUT_CONTROL = frozenset({"stop_cell", "take_control", "release_control"})
+WITHOUT_CONTROL = frozenset({"stop_cell", "take_control", "release_control", "request_piece"})
 """Any other change under `/cells/{cell_id}` is for the person who controls that cell."""
 AUDITED_REFUSALS = (403, 409)
 

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from fastapi import WebSocket, WebSocketDisconnect
 
@@ -21,6 +21,8 @@ HEARTBEAT_S = 1.0
 class CellLink:
     socket: WebSocket | None = None
     reported_halt: Halt | None = None
+    waiting_job: UUID | None = None
+    """The job that takes a request now."""
     owed_stop: tuple[Command, Halt] | None = None
     """A Stop that the worker has not confirmed. It is sent again when the worker connects."""
     waiting: dict[str, asyncio.Event] = field(default_factory=dict)
@@ -34,7 +36,7 @@ class CellLink:
         return self.reported_halt or (owed[1] if owed else None)
 
     def hear(self, status: CellStatus) -> None:
-        self.reported_halt = status.halt
+        self.reported_halt, self.waiting_job = status.halt, status.waiting_job
         if self.owed_stop is not None and self.owed_stop[0].id == status.answers:
             self.owed_stop = None
         if status.answers in self.waiting:

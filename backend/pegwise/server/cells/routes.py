@@ -40,6 +40,11 @@ def drop_queued_motion(server: Services, cell_id: str, message: str) -> None:
     server.hub.announce_change()
 
 
+async def halt_cell(server: Services, cell_id: str, reason: str) -> None:
+    await _link(server, cell_id).stop(reason)  # before any write, which might have to wait
+    await run_in_threadpool(drop_queued_motion, server, cell_id, reason)
+
+
 @router.get("/cells")
 def list_cells(server: Server) -> list[Cell]:
     with server.database.read() as session:
@@ -65,9 +70,7 @@ def get_cell(
 @router.post("/cells/{cell_id}/stop")
 async def stop_cell(server: Server, caller: Caller, cell_id: str) -> Cell:
     """Bring the cell to rest and keep it halted. This is an operating stop, and is not safety-rated."""
-    reason = f"Stopped by {caller.name}."
-    await _link(server, cell_id).stop(reason)  # before any write, which might have to wait
-    await run_in_threadpool(drop_queued_motion, server, cell_id, reason)
+    await halt_cell(server, cell_id, f"Stopped by {caller.name}.")
     return await run_in_threadpool(get_cell, server, cell_id)
 
 

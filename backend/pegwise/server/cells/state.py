@@ -16,7 +16,7 @@ from pegwise.server.recipes import recipe_in_use
 from pegwise.server.setup.store import needing_proof, setup_of
 
 CellState = Literal["offline", "idle", "starting", "running", "stopping", "halted"]
-PackMlState = Literal["Stopped", "Idle", "Starting", "Execute", "Held", "Stopping", "Aborted"]
+PackMlState = Literal["Stopped", "Idle", "Starting", "Execute", "Held", "Suspended", "Stopping", "Aborted"]
 Mode = Literal["production", "teaching", "manual"]
 OFFLINE = "The cell's worker is not connected. Wait for it, or check the server's terminal."
 UNTAUGHT = {
@@ -46,7 +46,9 @@ class Cell(BaseModel):
     simulated: bool
     online: bool
     state: CellState
-    packml: PackMlState = Field(description="The same state by its PackML name. Held waits for a go-ahead")
+    packml: PackMlState = Field(
+        description="By its PackML name. Held waits for a person, Suspended for the line"
+    )
     mode: Mode | None = Field(description="Of its job")
     recipe_version: int | None = Field(description="Of the recipe that its job runs or proves")
     halt: Halt | None
@@ -60,12 +62,12 @@ def unless(reason: str | None) -> Action:
     return Action(allowed=reason is None, reason=reason)
 
 
-def _packml(state: CellState, halt: Halt | None, asking: bool) -> PackMlState:
+def _packml(state: CellState, halt: Halt | None, asking: bool, waiting: bool) -> PackMlState:
     names: dict[CellState, PackMlState] = {
         "offline": "Aborted",
         "idle": "Idle",
         "starting": "Starting",
-        "running": "Held" if asking else "Execute",
+        "running": "Held" if asking else "Suspended" if waiting else "Execute",
         "stopping": "Stopping",
         "halted": "Stopped" if halt and halt.cause == "stop" else "Aborted",
     }
@@ -121,7 +123,7 @@ def describe_cell(
         simulated=cell.simulated,
         online=online,
         state=state,
-        packml=_packml(state, halt, preflight is not None and preflight.asking),
+        packml=_packml(state, halt, preflight is not None and preflight.asking, link.waiting_job is not None),
         mode=None if job is None else _mode(job),
         recipe_version=None
         if job is None

@@ -5,10 +5,11 @@ from uuid import UUID
 from fastapi import APIRouter
 from sqlalchemy import func, select
 
+from pegwise.core.line import Answer
 from pegwise.core.orders import QUALIFYING_PIECES
 from pegwise.core.plans import NewWarning, Qualified
 from pegwise.core.protocol import NewRecipe
-from pegwise.core.tables import AlarmRow, RecipeRow
+from pegwise.core.tables import AlarmRow, RecipeRow, RequestRow
 from pegwise.server.alarms.store import close_warnings
 from pegwise.server.context import Server, Worker
 from pegwise.server.problems import Refusal
@@ -56,3 +57,13 @@ def add_candidate(server: Server, worker: Worker, job_id: UUID, recipe: NewRecip
         session.add(RecipeRow(**place, **made, **recipe.model_dump()))
         job.recipe_id = recipe.id
     server.hub.announce_change()
+
+
+@router.post("/jobs/{job_id}/answer", status_code=204)
+def answer_request(server: Server, worker: Worker, job_id: UUID, answer: Answer) -> None:
+    with server.database.write() as session:
+        row = session.get(RequestRow, answer.ticket)
+        if row is None or row.job_id != job_id or row.cell_id != worker.cell_id:
+            raise Refusal(404, "This worker was given no such request.")
+        if row.outcome is None:
+            row.outcome, row.attempts = answer.failure or "seated", answer.attempts

@@ -46,6 +46,8 @@ def untriable(session: Session, cell: CellRow, recipe: RecipeRow) -> str | None:
 def _load(cell: CellRow, part: PartSetup, production: Production) -> None:
     if not cell.simulated and production.bad_share:
         raise Refusal(422, "Only a simulated cell can be given bad pieces.", "production.bad_share")
+    if cell.simulated and production.source == "robot":
+        raise Refusal(422, "A simulated cell has no program of its own.", "production.source")
     if production.first_hole > len(part.holes):
         raise Refusal(422, f"The set-up has no hole {production.first_hole}.", "production.first_hole")
     if production.first_slot > (part.slots or 1):

@@ -3,6 +3,7 @@ import { useRole } from "../../shell/role";
 import { Empty } from "../../ui/feedback";
 import { Page } from "../../ui/layout";
 import { People } from "./People";
+import { PlcPanel } from "./PlcPanel";
 import { WebhookPanel } from "./WebhookPanel";
 
 export function NotForYou({ reason }: { reason: string }) {
@@ -23,6 +24,7 @@ export function AdminPage() {
         <>
           <People />
           <WebhookPanel />
+          <PlcPanel />
         </>
       )}
     </Page>

@@ -1,6 +1,6 @@
 /** The cell on screen as maintenance sees it: its devices, its calibrations and its wear. */
 
-import { Anchor, Group, Stack, Text } from "@mantine/core";
+import { Anchor, Stack, Text } from "@mantine/core";
 import { Link } from "react-router";
 import { api, refresh, type Schemas } from "../../api/client";
 import { useCell } from "../../live/CellContext";
@@ -12,6 +12,7 @@ import { dateTime, daysOld, NONE, plural, quantity, words } from "../../ui/forma
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
 import { CellPicker } from "../setup/CellPicker";
 import { PreflightPanel } from "../setup/Preflight";
+import { PlcSignals } from "./PlcSignals";
 
 function Age({ label, of, none }: { label: string; of: string | null; none: string }) {
   return (
@@ -30,7 +31,7 @@ function Gels({ gels }: { gels: Schemas["Gels"] }) {
   });
   return (
     <Panel title="Tactile gels">
-      <Group justify="space-between" align="flex-end">
+      <Stack gap="sm">
         <Figures>
           <Figure
             label="Wear"
@@ -42,13 +43,14 @@ function Gels({ gels }: { gels: Schemas["Gels"] }) {
         </Figures>
         <ActionButton
           variant="default"
+          mr="auto"
           refusal={noRole ?? (cell.job && "Finish or cancel the cell's job first.")}
           loading={change.isPending}
           onClick={() => change.mutate({ params: { path: { cell_id: cell.id } } })}
         >
           I changed the gels
         </ActionButton>
-      </Group>
+      </Stack>
     </Panel>
   );
 }
@@ -110,6 +112,7 @@ export function CellPage() {
         )}
       </Loaded>
       {!cell.simulated && <PreflightPanel />}
+      <PlcSignals />
       <Disk />
     </Page>
   );

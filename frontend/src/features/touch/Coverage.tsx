@@ -17,7 +17,7 @@ export function Coverage({ catalog, place }: { catalog: Catalog; place: Place })
   const axis = offsetAxis([18, ...starts.flatMap(({ at }) => at)]);
   return (
     <Panel title="Coverage" aside={kept.next && `Of the newest ${NEWEST}`}>
-      <SimpleGrid cols={{ base: 1, sm: 2 }}>
+      <SimpleGrid cols={{ base: 1, sm: 2 }} style={{ alignItems: "start" }}>
         <Stack gap="xs" maw={320}>
           <Chart label={`Start offsets of ${starts.length} demonstrations`} x={axis} y={axis}>
             {(x, y) =>

@@ -78,6 +78,16 @@ class Controller:
         once = dict.fromkeys(("link_closed", "link_reset", "control_closed"), False)
         self.switches = new.model_copy(update=once)
 
+    def hand_over(self) -> None:
+        """A stopped program starts first, and fetches its script from the client as the URCap does."""
+        if self.program.state == STOPPED:
+            clients = [peer.link.getpeername()[0] for peer in self._ports.peers(RtdePeer) if peer.owned]
+            if not clients:
+                raise OSError("No job is waiting for this robot's program.")
+            self.program.play_own(text_ports.fetch_script(clients[0]))
+            self._wrist_zero = self.world.wrist
+        self.program.hand_over()
+
     def tick(self) -> None:
         """The physics steps every 8 ms, also beneath an e-Series' 2 ms."""
         switches, world = self.switches, self.world

@@ -25,7 +25,9 @@ class Program:
         self.state, self.payload_kg = STOPPED, 0.0
         self.errors: deque[str] = deque(maxlen=100)
         """What a real controller would have refused, or this one cannot do."""
-        self.watchdog_trips = self._offset = 0
+        self.results: deque[int] = deque(maxlen=100)
+        """What each hand-over ended with."""
+        self.watchdog_trips = self._offset = self._tickets = 0
         self._silent_s = 0.0
         self.stop()
 
@@ -36,8 +38,33 @@ class Program:
         else:
             self.errors.append("Only ur_rtde's control script can run here.")
 
+    def play_own(self, script: bytes) -> None:
+        """As `examples/hand_over.script`, but it makes no moves of its own, and waits for `hand_over`."""
+        self.load(script, 0.0)
+        self._own, self._ticket = True, 0
+
+    def hand_over(self) -> None:
+        self._tickets += 1
+        self._ticket = self._tickets
+
+    @property
+    def _ticket(self) -> int:
+        return int(self.registers[f"output_int_register_{self._offset + 12}"])
+
+    @_ticket.setter
+    def _ticket(self, ticket: int) -> None:
+        self.registers[f"output_int_register_{self._offset + 12}"] = ticket
+
+    def _take_back(self) -> None:
+        code, echo = (int(self.registers[f"input_int_register_{self._offset + n}"]) for n in (18, 19))
+        if self._speed is not None or echo != self._ticket:
+            return self._abort("The arm was handed back in motion, or with no result.")
+        self.results.append(code)
+        self._ticket = 0
+
     def stop(self) -> None:
         self.state, self._busy, self._free = STOPPED, False, False
+        self._own = False  # a program of the user's, with ur_rtde's script as one of its nodes
         self._speed: Floats | None = None
         self._watchdog_s = self._starts_in_s = math.inf
 
@@ -60,7 +87,7 @@ class Program:
             if self._silent_s > self._watchdog_s:
                 self.watchdog_trips += 1
                 self.stop()
-            else:
+            elif not self._own or self._ticket:
                 self._obey(int(self.registers[f"input_int_register_{self._offset}"]))
         if self.state != PLAYING:
             return _STILL
@@ -72,6 +99,8 @@ class Program:
         )
 
     def _obey(self, command: int) -> None:
+        if command == _STOP_SCRIPT and self._own:
+            return self._take_back()
         streamed = command in (_CLEAR, _SPEED_L)
         if command == _SPEED_L:
             self._speed = self._doubles(6)

@@ -25,12 +25,14 @@ _OUTPUTS = {
 }
 _INPUTS = {
     "INT32": r"input_int_register_\d\d?",
-    "DOUBLE": r"input_double_register_\d\d?",
+    "DOUBLE": r"input_double_register_\d\d?|speed_slider_fraction|standard_analog_output_[01]",
+    "UINT8": r"(standard|tool|configurable)_digital_output(_mask)?|standard_analog_output_(mask|type)",
+    "UINT32": r"speed_slider_mask",
     "VECTOR6D": r"external_force_torque",
 }
 _CODES = {
     **{"VECTOR6D": "dddddd", "VECTOR3D": "ddd", "VECTOR6INT32": "iiiiii"},
-    **{"UINT64": "Q", "UINT32": "I", "INT32": "i", "DOUBLE": "d"},
+    **{"UINT64": "Q", "UINT32": "I", "UINT8": "B", "INT32": "i", "DOUBLE": "d"},
 }
 
 

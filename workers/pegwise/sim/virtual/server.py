@@ -53,6 +53,7 @@ class VirtualUr:
             "/switches": self._switch,
             "/piece": lambda body: self._world.present(NewPiece.model_validate(body)),
             "/push": lambda body: np.copyto(self._world.hand_n, HandPush.model_validate(body).force_n),
+            "/hand-over": lambda _: self._controller.hand_over(),
             "/trial": lambda _: self._world.cell.begin_trial(),
         }
 
@@ -109,6 +110,7 @@ class VirtualUr:
             "last_picture_s": self.streams.last_fresh_s,
             "program_running": controller.program.state != STOPPED,
             "watchdog_trips": controller.program.watchdog_trips,
+            "handed_back": list(controller.program.results),
             "unlocks": controller.unlocks,
             "errors": list(controller.program.errors),
             "verdict": world.cell.verdict()._asdict(),

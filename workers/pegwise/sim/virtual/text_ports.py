@@ -2,13 +2,21 @@
 
 import socket
 from collections.abc import Callable
+from itertools import takewhile
 
 from pegwise.sim.virtual.sockets import Peer
 
 DASHBOARD_PORT, SCRIPT_PORT, FORCE_PORT, GRIPPER_PORT = 29999, 30003, 63351, 63352
+EXTERNAL_CONTROL_PORT = 50002  # on the client
 GREETING = b"Connected: Universal Robots Dashboard Server\n"
 
 _ON_THE_PEG = 200
+
+
+def fetch_script(client: str) -> bytes:
+    with socket.create_connection((client, EXTERNAL_CONTROL_PORT), 1.0) as link, link.makefile("rb") as lines:
+        link.sendall(b"request_program\n")
+        return b"".join(takewhile(lambda line: b"NODE_CONTROL_LOOP_ENDS" not in bytes(line), lines))
 
 
 class LinePeer(Peer):

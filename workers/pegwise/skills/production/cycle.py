@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pegwise.cell.interface import Cell, Floats, Hand
+from pegwise.cell.interface import TICK_S, Cell, Floats, Hand
 from pegwise.cell.messages import SkillMessage
 from pegwise.core.errors import Halted, PegwiseError, TeachRefused
 from pegwise.core.evidence import Evidence
@@ -95,6 +95,7 @@ class Cycle:
         above the feeder with empty fingers."""
         self._come_home()
         while (order := source.take()) is not None:
+            self._moves.observation = self._cell.step([None], TICK_S)  # the wait may have been long
             result = self._make(order)
             source.done(order, result)
             self._rejects_in_a_row = 0 if result.failure is None else self._rejects_in_a_row + 1

@@ -1,0 +1,1 @@
+"""The line calls the skill: one request a piece, over HTTP or OPC UA."""
