@@ -18,6 +18,7 @@ _WIDEST_CLEARANCE_M = 0.0045
 _SEAT_TRAVEL_M = 0.002
 DEEPEST_M = 0.045
 _SOFTEST_N_M = 20_000.0
+_THINNEST_POST_M = 0.002
 _JUST_INSIDE_M, _LEAST_RISE_M = 0.0015, 0.003
 _LEAST_DRIFT_M = 0.000025  # four times the scatter of the presses
 MOST_LEAN_RAD = float(np.radians(3))
@@ -37,6 +38,8 @@ class Fit(BaseModel):
     sideways_n_m: float
     play_rad: float | None = None
     """How far a keyed peg can turn either way in its hole. None if it turns freely."""
+    post: bool = False
+    """The held part has the hole, and goes over a post."""
 
     @property
     def axis(self) -> Floats:
@@ -178,6 +181,26 @@ def _lean(driver: Driver, centre_m: Floats, deep: list[_Chord], surface_m: float
     return lean
 
 
+def _over_post(driver: Driver, centre_m: Floats, aside_m: float) -> bool:
+    """From a press on the surface, `aside_m` along x. A peg rests on the side that it was moved to; a collar
+    rests on the other. A second press, moved the other way, cancels any error in the tool's point."""
+
+    def lever_m() -> float:
+        wrenches = []
+        for _ in range(4):
+            driver.steer(driver.position - 0.001 * UP, _FEEL_SPEED_M_S, -2 * _FEEL_N * UP)
+            wrenches += [sample.wrench for sample in driver.observation.samples[0]]
+        _, _, force_n, _, moment_n_m, _ = np.mean(wrenches, axis=0)
+        return float(-moment_n_m / max(force_n, 1.0))
+
+    if (first_m := lever_m()) > 0:
+        return False
+    other = np.array([centre_m[0] - aside_m, centre_m[1], driver.position[2] + 0.001])
+    _settle(driver, np.append(driver.position[:2], other[2]))
+    _settle(driver, other)
+    return _touch(driver, -UP, 0.002, other) is not None and lever_m() - first_m > _THINNEST_POST_M
+
+
 def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats]:
     """Also gives the lean that is left between hole and peg."""
     seat = driver.position
@@ -205,7 +228,8 @@ def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats
         raise TeachRefused("No surface was felt beside the hole. Check that the part is fixed in place.")
     axial_n_m = (floor.stiffness_n_m + surface.stiffness_n_m) / 2
     surface_m, floor_m = -surface.contact_m(axial_n_m), -floor.contact_m(axial_n_m)
-    _settle(driver, np.append(beside[:2], surface_m + 0.0005))
+    post = _over_post(driver, centre, clearance_m / 2 + 0.001)
+    _settle(driver, np.append(driver.position[:2], surface_m + 0.0005))
     lean = _lean(driver, centre, deep, surface_m) if leaning else np.zeros(3)
     driver.pull_out(surface_m + 0.001)
     return Fit(
@@ -216,6 +240,7 @@ def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats
         axial_n_m=axial_n_m,
         sideways_n_m=sideways_n_m,
         play_rad=play_rad,
+        post=post,
     ), lean
 
 

@@ -19,12 +19,11 @@ PROOF_STARTS: tuple[tuple[float, float], ...] = (
 
 def prepare_proof(cell: Cell, recipe: Recipe, start_mm: tuple[float, float]) -> None:
     """Pull the peg out, and take it to a start, turned too if it is keyed. The skill is not told which."""
-    start_m = np.array(recipe.card.fit.mouth_m) + np.array(
-        [start_mm[0] / 1000, start_mm[1] / 1000, _HEIGHT_M]
-    )
+    fit = recipe.card.fit
+    start_m = np.array(fit.mouth_m) + np.array([start_mm[0] / 1000, start_mm[1] / 1000, _HEIGHT_M])
     driver = Driver(cell, "retract")
     driver.pull_out(start_m[2] - 0.001)
-    turn_rad = _TURN_RAD_MM * (start_mm[0] - start_mm[1]) * (recipe.card.fit.play_rad is not None)
-    driver.rotation = turned(np.array(recipe.card.fit.rotation), turn_rad)
+    turn_rad = _TURN_RAD_MM * (start_mm[0] - start_mm[1]) * (fit.play_rad is not None and not fit.post)
+    driver.rotation = turned(np.array(fit.rotation), turn_rad)
     driver.move(start_m, within_m=0.0001)
     driver.step(None)

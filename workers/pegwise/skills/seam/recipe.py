@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from pegwise.cell.interface import Floats, Limits
 from pegwise.models.store import Tensors, pack, unpack
 from pegwise.skills.seam.feel import Fit
+from pegwise.skills.seam.landmarks import Landmarks
 from pegwise.skills.seam.methods import Method
 from pegwise.skills.seam.tip import Point, Tip
 from pegwise.skills.seam.window import Window
@@ -24,6 +25,7 @@ class Calibration(BaseModel):
     outline_mm: list[Point]
     latency_s: float
     section_mm: list[Point] | None = None  # the outline of a keyed peg's tip
+    landmarks: Landmarks | None = None  # for a part over a post, in place of the encoder
 
     @classmethod
     def of(cls, window: Window, latency_s: float, section_mm: Floats | None = None) -> Self:

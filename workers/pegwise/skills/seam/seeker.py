@@ -9,6 +9,7 @@ from pegwise.skills.driver import PoseLog, spun, toward
 from pegwise.skills.seam.aligner import Aligner
 from pegwise.skills.seam.belief import LEAST_MASS, Belief, Estimate, Sighting, Sightings
 from pegwise.skills.seam.insertion import SEARCH_SPEED_M_S, TOUCH_N, Aim, Insertion
+from pegwise.skills.seam.landmarks import LandmarkSight
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.sight import Sight
 
@@ -38,12 +39,17 @@ class Seeker:
         assert recipe.card.calibration is not None
         self._method, self._latency_s = recipe.card.method, recipe.card.calibration.latency_s
         self._window = recipe.card.calibration.window()
-        self._sight = Sight(self._window, recipe.weights)
         self._capture_mm = 500 * recipe.card.fit.clearance_m
         self._drag_mm = 1000 * _FRICTION_N / recipe.card.fit.sideways_n_m
         fit, section_mm = recipe.card.fit, recipe.card.calibration.section_mm
         self._taught, self._play_rad = np.array(fit.rotation), fit.play_rad or np.inf
-        self._key = Aligner(self._sight, np.array(section_mm), fit) if section_mm else None
+        self._key: Aligner | None = None
+        self._sight: Sight | LandmarkSight
+        if landmarks := recipe.card.calibration.landmarks:
+            self._sight = LandmarkSight(self._window, landmarks)
+        else:
+            self._sight = Sight(self._window, recipe.weights)
+            self._key = Aligner(self._sight, np.array(section_mm), fit) if section_mm else None
         self.seam_image: Pixels | None = None
 
     def begin(self, insertion: Insertion) -> None:

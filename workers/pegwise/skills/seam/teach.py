@@ -14,7 +14,7 @@ from pegwise.skills.seam.feel import feel_hole
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.recipe import Card, Recipe
 from pegwise.skills.seam.sweep import check_tip, for_part, sweep_s
-from pegwise.skills.seam.transfer import PatchTransfer, Transfer, Tuned, WideTransfer
+from pegwise.skills.seam.transfer import PatchTransfer, PostTransfer, Transfer, Tuned, WideTransfer
 from pegwise.skills.seam.tuning import threads
 
 TUNING_THREADS = min(4, len(os.sched_getaffinity(0)))
@@ -101,10 +101,11 @@ def teach(
     if method.image:
         stages.begin("Finding the peg's tip", tip_s)
         tip = check_tip(driver, np.array(fit.mouth_m))
-        transfer: Transfer = (WideTransfer if method.image == "wide" else PatchTransfer)(
+        wide = PostTransfer if fit.post else WideTransfer
+        transfer: Transfer = (wide if method.image == "wide" else PatchTransfer)(
             driver, method, fit, tip, start
         )
-        sweep = for_part(method.sweep, fit.play_rad is not None)
+        sweep = for_part(method.sweep, fit.play_rad is not None and not fit.post)
         for stage in ("Sweeping over the hole", "Sweeping again where the error is high"):
             stages.begin(stage, sweep_s(sweep, speed_m_s))
             transfer.collect(sweep)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,11 @@ from pegwise.skills.driver import UP, Driver
 from pegwise.skills.seam.calibrate import Unseen, calibrate, first_guess
 from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.footage import Footage
+from pegwise.skills.seam.landmarks import LandmarkSight, learn_landmarks
 from pegwise.skills.seam.lessons import Lessons, errors_px
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.patches import Patches
+from pegwise.skills.seam.post import calibrate_post
 from pegwise.skills.seam.recipe import Calibration
 from pegwise.skills.seam.sweep import run_sweep, still_frame
 from pegwise.skills.seam.tip import Tip
@@ -116,7 +119,9 @@ class WideTransfer(Transfer):
         self._guess = first_guess(tip, centre_px)
         reach_px = 1.25 * tip.width_px / 2 + 105  # the camera is not calibrated yet, so keep a margin
         box = clipped_box(self._guess.tip_px + reach_px * np.array([[-1, -1], [1, 1]]), bounds) or bounds
-        self._footage = Footage(box, centre_px, driver.poses, fit, [], self.arrivals_s)
+        self._footage = Footage(
+            bounds if fit.post else box, centre_px, driver.poses, fit, [], self.arrivals_s
+        )
 
     def _keep(self, frame: Frame) -> None:
         crop, publish = frame.crop(self._footage.box), self._driver.cell.publish
@@ -159,3 +164,26 @@ class WideTransfer(Transfer):
         holes_mm = self._footage.holes_mm(latency_s)[judged]
         errors = _error_map(holes_mm, before * window.pixel_mm, after * window.pixel_mm)
         return Tuned(encoder.state_dict(), Calibration.of(*calibrated), errors)
+
+
+class PostTransfer(WideTransfer):
+    """For a part that goes over a post: the piece's landmarks take the encoder's place."""
+
+    def tune(self, on_tuning: OnTuning) -> Tuned:
+        footage = self._footage
+        try:
+            window, latency_s = calibrate_post(footage, self._tip)
+        except Unseen:
+            raise self.refusal() from None
+        holes_mm, held = footage.holes_mm(latency_s), held_back(len(footage.crops), 1).numpy()
+        landmarks = learn_landmarks(
+            window, footage.box, list(compress(footage.crops, ~held)), holes_mm[~held]
+        )
+        sight = LandmarkSight(window, landmarks)
+        seen_mm = [
+            sight.read(crop, footage.box, -hole[2]).hole.place_mm
+            for crop, hole in zip(compress(footage.crops, held), holes_mm[held], strict=True)
+        ]
+        errors_mm = torch.from_numpy(np.hypot(*(seen_mm - holes_mm[held, :2]).T))
+        calibration = Calibration.of(window, latency_s).model_copy(update={"landmarks": landmarks})
+        return Tuned(self._weights, calibration, _error_map(holes_mm[held], errors_mm, errors_mm))

@@ -117,12 +117,14 @@ class Window:
     def _blur_px(self) -> float:
         return 0.35 * self.pixel_mm * float(np.sqrt(abs(np.linalg.det(self.gradient[:, :2]))))
 
-    def image(self, pixels: Pixels, box: Box, height_mm: float) -> Pixels:
-        """The seam image, from the pixels of any `box` of a frame taken with the tip at this height."""
+    def image(self, pixels: Pixels, box: Box, height_mm: float, fine: int = 1) -> Pixels:
+        """The seam image, from the pixels of any `box` of a frame taken with the tip at this height.
+
+        It has `fine` times the pixels each way.
+        """
         to_box = np.array([[1, 0, -box.left], [0, 1, -box.top], [0, 0, 1]])
-        return _warped(
-            cv2.GaussianBlur(pixels, (0, 0), self._blur_px), to_box @ self.homography(height_mm), SIDE
-        )
+        from_centre = to_box @ self.homography(height_mm) / [fine, fine, 1]
+        return _warped(cv2.GaussianBlur(pixels, (0, 0), self._blur_px / fine), from_centre, fine * SIDE)
 
     @cached_property
     def _drawn_peg(self) -> tuple[Pixels, Floats]:
