@@ -45,6 +45,19 @@ def seam(
 
 
 @app.command()
+def mishaps(scenes: SceneFiles, trials: Trials = 30, seed: Seed = 0, as_json: AsJson = False) -> None:
+    """Run the seam skill with and without tactile fingers, on pegs that are knocked, slip or lie askew."""
+    from pegwise.core.scene import load_scene
+
+    loaded = [load_scene(path) for path in scenes]
+    from pegwise.bench.mishaps import bench_mishaps
+    from pegwise.bench.seam import Protocol
+
+    rows = bench_mishaps(loaded, Protocol(trials, 0.005, seed), print_progress())
+    emit(rows, as_json, ("scene", "mishap", "senses", *_COUNTS[2:], "peak_force_n"))
+
+
+@app.command()
 def touch(
     scenes: SceneFiles,
     method: Annotated[list[str] | None, typer.Option(help="default or blind. Repeat it to compare.")] = None,

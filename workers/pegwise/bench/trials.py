@@ -37,8 +37,12 @@ def shares(trials: int) -> list[range]:
 
 
 def on_new_piece(cell: SimCell, skill: Skill, seed: int, number: int) -> TrialResult:
-    """A trial that the guard halts has failed, and the next one goes on."""
     cell.load_piece([seed, 1, number])
+    return judged(cell, skill)
+
+
+def judged(cell: SimCell, skill: Skill) -> TrialResult:
+    """A trial that the guard halts has failed, and the next one goes on."""
     began_s = cell.time_s
     try:
         return run_trial(cell, skill)

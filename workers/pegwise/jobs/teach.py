@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from uuid import uuid4
 
+import numpy as np
+
 from pegwise.core.jobs import PROOF_TRIALS, TeachRequest
 from pegwise.core.protocol import NewRecipe
 from pegwise.core.results import ADVICE, Progress, TeachReport
@@ -11,7 +13,7 @@ from pegwise.jobs.fingers import with_own_fingers
 from pegwise.jobs.motion import Motion
 from pegwise.jobs.preflight import space_from, tell
 from pegwise.jobs.task import JobFailed, Task
-from pegwise.skills.driver import Driver
+from pegwise.skills.driver import Driver, turn_from, turned
 from pegwise.skills.seam import proof as seam_proof
 from pegwise.skills.seam.feel import feel_hole
 from pegwise.skills.seam.methods import METHODS
@@ -72,6 +74,10 @@ def _feel_again(motion: Motion) -> Recipe:
     proven, cell = Recipe.from_bytes(motion.task.fetch_recipe()), motion.cell
     progress = Progress(stage="Feeling for the hole", fraction=0)
     fit = feel_hole(Driver(cell, "teach", lambda: motion.report(progress)), turning=proven.card.method.turn)
+    if fit.play_rad is not None:  # the camera's calibration holds for the taught angle; sight finds any other
+        felt = np.array(fit.rotation)
+        rotation = turned(felt, turn_from(felt, np.array(proven.card.fit.rotation)))
+        fit = fit.model_copy(update={"rotation": tuple(rotation.tolist())})
     now = {"fit": fit, "exposure": cell.exposure, "limits": cell.limits}
     recipe = replace(proven, card=proven.card.model_copy(update=now))
     _hand_in(motion.task, recipe, None)

@@ -120,6 +120,12 @@ class Physics:
         shift = error_m + Rotation.from_euler("XYZ", error_rad).apply(lever) - lever
         self.data.qpos[joints] = self.model.qpos_spring[joints] = np.concatenate([shift, error_rad])
         self.data.qvel[arm * ARM_DOFS + 6 : (arm + 1) * ARM_DOFS] = 0
+        self._gripped = self.model.qpos_spring.copy()
+
+    def knock(self, shift_m: Floats) -> None:
+        """The peg slides in the fingers by (3,), along the tool's axes."""
+        self.data.qpos[7:10] += shift_m
+        self.model.qpos_spring[7:10] += shift_m
 
     def block(self) -> None:
         """Fill the lower half of the hole."""
@@ -143,8 +149,8 @@ class Physics:
         return np.concatenate([tip_m, vector(hole.T @ peg)])
 
     def strains(self) -> Floats:
-        """(arms, 6): how far each part has given in its fingers, in the tool's frame, m and rad."""
-        strain = self.data.qpos - self.model.qpos_spring
+        """(arms, 6): how far each part has given or slid in its fingers, in the tool's frame, m and rad."""
+        strain = self.data.qpos - self._gripped
         return np.array([strain[_grasp_joints(arm)] for arm in range(len(self.arms))])
 
     def tick(self, velocities: Sequence[Floats], time_s: float) -> list[Sample]:

@@ -9,7 +9,6 @@ from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.key import MOST_TURN_RAD
 from pegwise.skills.seam.sight import Glance, Sight
 
-_SHIFT_SPREAD_MM = 0.02
 _WIGGLE_RAD_S, _WIDEST_WIGGLE_RAD = 0.15, 0.2
 
 
@@ -33,11 +32,6 @@ class Aligner:
     @property
     def goal_rad(self) -> float:
         return float(np.clip(self.hole.turn_rad - self.peg.turn_rad, -MOST_TURN_RAD, MOST_TURN_RAD))
-
-    @property
-    def shift(self) -> tuple[Floats, Floats]:
-        """The peg's shift in the fingers and its spread, in mm along axes that turn with the tool."""
-        return self.peg.shift_mm, np.full(2, _SHIFT_SPREAD_MM)
 
     def glance(self, frame: Frame, height_mm: float, tool_rad: float) -> Glance | None:
         """A peg that proves to be turned otherwise than was thought is looked at once more."""

@@ -9,9 +9,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pegwise.cell.interface import Floats, Observation, Sample, Setpoint
+from pegwise.cell.poses import matrix, vector
 from pegwise.core.results import Failure, Phase
 from pegwise.skills.driver import UP, hybrid, turn_from, turned
 from pegwise.skills.seam.feel import Fit
+from pegwise.skills.seam.fingertips import Fingertips, Touch
 
 TOUCH_N = 1.2
 SEARCH_SPEED_M_S = 0.005
@@ -25,6 +27,10 @@ _OVERTRAVEL_M = 0.002
 _ROAM_M = 0.015  # from the start, in x and y, whatever the steering asks for
 _STALL_S, _BLOCKED_S = 0.3, 2.0
 _LONGEST_STEP_S = 0.1
+_MOST_SLIDE_M = 0.002
+_BINDING_N_M = np.array([0.08, 0.08, 0.03])  # smaller moments come of the walls' friction
+_EASE_RAD_N_M, _EASE_STEP_RAD = 0.02, 0.004  # in one decision
+_MOST_EASE_RAD = np.radians(2.5)
 
 
 class Aim(NamedTuple):
@@ -36,7 +42,9 @@ class Aim(NamedTuple):
 
 
 class Insertion:
-    def __init__(self, fit: Fit, speed_m_s: float) -> None:
+    def __init__(
+        self, fit: Fit, speed_m_s: float, touch: Touch | None = None, *, eases: bool = False
+    ) -> None:
         self.fit, self.speed_m_s = fit, speed_m_s
         self.phase: Phase = "approach"
         self.outcome: Failure | Literal["seated"] | None = None
@@ -49,11 +57,14 @@ class Insertion:
         self._deepest_m = self._progress_s = self._stalled_s = self._observed_s = 0.0
         self._snags = 0
         self._start_m: Floats | None = None
-        self.tool_m = self.tip_m = self.force_n = np.zeros(3)
+        self.tool_m = self.tip_m = self.force_n = self._moments_n_m = self._eased_rad = np.zeros(3)
+        self._fingertips, self._eases = touch and Fingertips(touch), eases
+        self.slid_m = np.zeros(3)
+        """How far the peg has slid in the fingers during this trial, if they can feel that."""
 
     def tip(self, sample: Sample) -> Floats:
-        """The tool point, less what the grasp has given way."""
-        tip: Floats = sample.pose[:3] + sample.wrench[:3] * self._give
+        """The tool point, less what the grasp has given way and the peg has slid up."""
+        tip: Floats = sample.pose[:3] + sample.wrench[:3] * self._give + self.slid_m * UP
         return tip
 
     @property
@@ -66,18 +77,29 @@ class Insertion:
 
     def observe(self, observation: Observation) -> None:
         sample, now_s = observation.arm, observation.time_s
+        self._moments_n_m = np.mean([each.wrench[3:] for each in observation.samples[0][-3:]], axis=0)
+        if fingertips := self._fingertips:
+            fingertips.observe(observation)
+            self.slid_m = fingertips.slid_m
+            if fingertips.moments_n_m is not None:
+                self._moments_n_m = np.append(fingertips.moments_n_m[:2], self._moments_n_m[2])
         self.tool_m, self.tip_m, self.force_n = sample.pose[:3], self.tip(sample), sample.wrench[:3]
         self.turn_rad = turn_from(self._taught, sample.pose[3:])
         # A real cell's step lasts longer while a late sensor holds the arm, which is no stall of the peg.
         self._progress_s += max(0.0, now_s - self._observed_s - _LONGEST_STEP_S)
         self._observed_s = now_s
         pressed = self.force_n[2] > TOUCH_N
+        if np.linalg.norm(self.slid_m) > _MOST_SLIDE_M:
+            self.outcome = "slipped"
+            return
         if self.steered:
             walled = np.hypot(*self.force_n[:2]) > 3 + 0.5 * max(self.force_n[2], 0)  # more than friction
             self._snags = self._snags + 1 if walled else 0
             if self.depth_m > _ENTERED_M:
                 self.phase, self._deepest_m = "insert", self.depth_m
-                self._progress_s, self._stalled_s = now_s, 0.0
+                self._progress_s, self._stalled_s, self._eased_rad = now_s, 0.0, np.zeros(3)
+                if self.fit.play_rad is not None:
+                    self._rotation = turned(self._taught, self.turn_rad)  # the angle that let it in
             elif pressed:
                 if self.depth_m < -_ENTERED_M:
                     self.surface_m = self.tip_m[2]  # this piece stands higher than the taught one
@@ -103,11 +125,10 @@ class Insertion:
             self._start_m = self.tool_m[:2]
         goal = aim.goal_m.copy()
         goal[:2] = goal[:2].clip(self._start_m - _ROAM_M, self._start_m + _ROAM_M)
-        goal[2] = max(
-            goal[2], self.surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search")
-        )
+        surface_m = self.surface_m - self.slid_m[2]  # for the tool
+        goal[2] = max(goal[2], surface_m - REACH_M - _SEARCH_N * self._give[2] * (self.phase == "search"))
         if self._snags >= 2:  # a corner of the peg has dipped into the mouth and caught: hop over the edge
-            goal[2] = max(goal[2], self.surface_m + 0.0002)
+            goal[2] = max(goal[2], surface_m + 0.0002)
         self._rotation = turned(self._taught, aim.turn_rad)
         lifting = goal[2] > self.tool_m[2]
         push = None if lifting else -_SEARCH_N * UP
@@ -116,8 +137,14 @@ class Insertion:
     def insert(self) -> Setpoint:
         stalled = self._stalled_s > 2 * _STALL_S
         push_n = _UNJAM_N if stalled else _INSERT_N
-        bottom_m = min(self.surface_m - self.fit.depth_m, self.tool_m[2]) - REACH_M
+        bottom_m = min(self.surface_m - self.fit.depth_m - self.slid_m[2], self.tool_m[2]) - REACH_M
         goal = np.append(self.tool_m[:2], bottom_m)
-        if self.fit.play_rad is not None and self._stalled_s == 0 and self.depth_m < 0.001:
-            self._rotation = turned(self._taught, self.turn_rad)  # the angle that let it in
-        return hybrid(goal, self._rotation, self.speed_m_s, -push_n * UP, floating=True)
+        rotation = self._eased() if self._eases else self._rotation
+        return hybrid(goal, rotation, self.speed_m_s, -push_n * UP, floating=True)
+
+    def _eased(self) -> Floats:
+        """A peg that lies askew binds between its tip and the rim. Turning with that moment frees it."""
+        binding_n_m = self._moments_n_m - self._moments_n_m.clip(-_BINDING_N_M, _BINDING_N_M)
+        eased_rad = self._eased_rad + (_EASE_RAD_N_M * binding_n_m).clip(-_EASE_STEP_RAD, _EASE_STEP_RAD)
+        self._eased_rad = eased_rad * _MOST_EASE_RAD / max(float(np.linalg.norm(eased_rad)), _MOST_EASE_RAD)
+        return vector(matrix(self._eased_rad) @ matrix(self._rotation))

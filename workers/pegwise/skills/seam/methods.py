@@ -36,6 +36,8 @@ class Method(BaseModel):
     rule_out_touched: bool = True
     turn: bool = True
     """Teach feels for a key and for the hole's axis, and trials correct a keyed peg's angle."""
+    ease: bool = True
+    """In the hole, the tool gives way to moments, which frees a peg that has jammed."""
 
 
 _PAPER = Method(
@@ -44,6 +46,7 @@ _PAPER = Method(
     sweep=Sweep(heights_mm=(3.0, 2.0, 1.0, 0.5, 0.15), radii_mm=(7.5,) * 5, turns=10, level_s=60.0),
     checks_itself=False,
     turn=False,
+    ease=False,
 )
 
 METHODS = {
@@ -58,6 +61,7 @@ METHODS = {
         Method(name="no-latency", measure_latency=False, checks_itself=False),
         Method(name="no-tip", follow_tip=False, checks_itself=False),
         Method(name="no-turn", turn=False, checks_itself=False),
+        Method(name="no-ease", ease=False, checks_itself=False),
         Method(name="no-touch", rule_out_touched=False, checks_itself=False),
     )
 }

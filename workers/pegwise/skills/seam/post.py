@@ -1,4 +1,4 @@
-"""Calibrate the wrist camera for a part that goes over a post, from how the piece moves in the sweep's frames.
+"""Calibrate the wrist camera for a part that goes over a post, from how the piece moves in the sweep.
 
 The camera is taken to have no perspective, and the scale that it has at the landmarks' depth. Lengths in mm.
 """

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from pegwise.cell.interface import Floats, Limits
 from pegwise.models.store import Tensors, pack, unpack
 from pegwise.skills.seam.feel import Fit
+from pegwise.skills.seam.fingertips import Touch
 from pegwise.skills.seam.landmarks import Landmarks
 from pegwise.skills.seam.methods import Method
 from pegwise.skills.seam.tip import Point, Tip
@@ -52,6 +53,7 @@ class Card(BaseModel):
     limits: Limits
     tip: Tip | None = None
     calibration: Calibration | None = None  # for the wide seam image only
+    touch: Touch | None = None  # where the cell has tactile fingers
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,8 @@ class Seeker:
         tool_mm, height_mm = self._mm(tool_m), 1000 * (tool_m[2] - insertion.surface_m)
         if height_mm > _HIGHEST_LOOK_MM:
             return
-        key = self._key
+        key, slid_mm = self._key, spun(1000 * insertion.slid_m[:2], -tool_rad)
+        measuring = key is not None and not key.peg.settled
         if not (
             glance := key.glance(frame, height_mm, tool_rad) if key else self._sight.glance(frame, height_mm)
         ):
@@ -93,11 +94,12 @@ class Seeker:
         self._belief.see(glance.heat, spun(self._window.to_mm.T, tool_rad).T, tool_mm, sighting)
         self._hole = self._belief.estimate()
         if key:
-            self._shift = key.shift if self._method.follow_tip else self._shift
+            if measuring and self._method.follow_tip:
+                self._shift = key.peg.shift_mm - slid_mm, np.full(2, _GRASP_SPREAD_MM)
             if _confirms(sighting, self._hole):
                 key.see_hole(glance, height_mm, tool_rad)
         elif self._method.follow_tip and height_mm > 0.1:  # on the surface, friction bends the grasp
-            self._tips.add(glance.tip)
+            self._tips.add(glance.tip._replace(place_mm=glance.tip.place_mm - slid_mm))
             self._shift = self._tips.fuse(self._tips.usual_mm(), 0.5) or self._shift
 
     def _confirm(self, sighting: Sighting, tool_mm: Floats, height_mm: float) -> None:
@@ -119,10 +121,10 @@ class Seeker:
         if self._key:
             self._key.look_again(self._rounds)
 
-    def _estimate(self) -> Estimate:
+    def _estimate(self, insertion: Insertion) -> Estimate:
         """The hole, less how far the peg has shifted in the fingers."""
         hole, (shift_mm, spread_mm) = self._hole, self._shift
-        place_mm = hole.place_mm - spun(shift_mm, self._goal_rad)
+        place_mm = hole.place_mm - spun(shift_mm, self._goal_rad) - 1000 * insertion.slid_m[:2]
         return Estimate(place_mm, np.hypot(hole.spread_mm, spread_mm), hole.sure)
 
     def aim(self, observation: Observation, insertion: Insertion) -> Aim:
@@ -136,7 +138,7 @@ class Seeker:
         if self._method.rule_out_touched:
             for sample in observation.samples[0][::2]:
                 self._belief.touch(self._mm(insertion.tip(sample)) if sample.wrench[2] > TOUCH_N else None)
-        estimate = self._estimate()
+        estimate = self._estimate(insertion)
         if self._landed_s is None and pressed and self._detour_mm is None:
             self._landed_s = now_s
         if self._landed_s is not None and now_s > self._landed_s + _FEEL_S:
@@ -157,7 +159,7 @@ class Seeker:
 
     def _look_again(self, failed: Estimate) -> None:
         """From another side each time. A place that has failed twice is given up."""
-        self._rounds += 1
+        self._rounds, self._tips = self._rounds + 1, Sightings()
         if self._rounds % 2 == 0:
             self._belief.doubt(failed.place_mm, 0.8)
         self._start_over(failed.place_mm + self._aside(1.5 * (-1) ** self._rounds, 1.5))

@@ -14,10 +14,10 @@ _ABOVE_MOUTH_M = 0.008
 _AT_CARD_M = 0.001
 _MOST_TILT_DEG = 3.0
 
-TURN_DEG = 30.0
-"""The most that the tool turns about the peg: 9 degrees to the middle of a key's play, then a trial's 20."""
-LEAN_DEG = 5.0
-"""It leans by no more than this from how it was seated: 3 degrees to the hole's axis, and 2 to free a jam."""
+TURN_DEG = 32.0
+"""The most that the tool turns about the peg: 9 degrees to the middle of a key's play, 22.5 in a trial."""
+LEAN_DEG = 6.0
+"""The most that it leans from how it was seated: 3 degrees to the hole's axis, and 2.5 to free a jam."""
 
 
 class Space(NamedTuple):

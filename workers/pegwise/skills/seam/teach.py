@@ -2,15 +2,17 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from pegwise.cell.interface import Cell
+from pegwise.cell.interface import Cell, Observation
 from pegwise.core.results import ErrorPoint, Progress, Report, TeachReport
 from pegwise.models.store import Tensors, load_weights
 from pegwise.skills.driver import TEACH_SPEED_M_S, Driver
 from pegwise.skills.seam.feel import feel_hole
+from pegwise.skills.seam.fingertips import Touch
 from pegwise.skills.seam.methods import Method, Sweep
 from pegwise.skills.seam.recipe import Card, Recipe
 from pegwise.skills.seam.sweep import check_tip, for_part, sweep_s
@@ -92,7 +94,14 @@ def teach(
     speed_m_s = min(TEACH_SPEED_M_S, cell.limits.speed_m_s)
     tip_s = _TIP_S * TEACH_SPEED_M_S / speed_m_s
     stages = _Stages(report, _FEEL_S + tip_s + sweep_s(method.sweep, speed_m_s) + tuning_s)
-    driver = Driver(cell, "teach", stages.moved)
+    felt: list[Observation] = []
+
+    def on_step() -> None:
+        stages.moved()
+        if fit is None:
+            felt.append(replace(driver.observation, frames={}))
+
+    fit, driver = None, Driver(cell, "teach", on_step)
     began_s = driver.observation.time_s
     stages.begin("Feeling for the hole", _FEEL_S)
     fit = feel_hole(driver, turning=method.turn)
@@ -130,6 +139,7 @@ def teach(
         limits=cell.limits,
         tip=tip,
         calibration=tuned.calibration,
+        touch=Touch.fit(felt, fit.axial_n_m),
     )
     errors = [(point.before_mm, point.after_mm) for point in tuned.errors] or [(0.0, 0.0)]
     before_mm, after_mm = np.median(errors, axis=0)
