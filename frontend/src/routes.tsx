@@ -3,6 +3,7 @@ import { createBrowserRouter, Outlet, useRouteError } from "react-router";
 import { AccountPage } from "./features/account/AccountPage";
 import { AdminPage } from "./features/admin/AdminPage";
 import { AuditPage } from "./features/admin/AuditPage";
+import { WorkersPage } from "./features/admin/WorkersPage";
 import { AlarmsPage } from "./features/alarms/AlarmsPage";
 import { CellPage } from "./features/cell/CellPage";
 import { Commanding } from "./features/control/control";
@@ -71,6 +72,7 @@ const pages = [
   { path: "/jobs", Component: JobsPage },
   { path: "/account", Component: AccountPage },
   { path: "/audit", Component: AuditPage },
+  { path: "/workers", Component: WorkersPage },
   { path: "/admin", Component: AdminPage },
   ...resultPages,
   ...setupPages,

@@ -1,11 +1,26 @@
 """The `pegwise` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import errno
 import os
 import sys
 
 import typer
 
-from pegwise.cli import bench, bench_shift, bench_ur, live, part, serve, tactile, train, virtual
+from pegwise.cli import (
+    backup,
+    bench,
+    bench_plant,
+    bench_shift,
+    bench_ur,
+    doctor,
+    live,
+    part,
+    serve,
+    tactile,
+    train,
+    virtual,
+    worker,
+)
 from pegwise.core.errors import PegwiseError
 
 app = typer.Typer(
@@ -14,10 +29,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, serve.link, serve.token):
+for command in (
+    serve.serve,
+    serve.link,
+    serve.token,
+    worker.worker,
+    backup.backup,
+    backup.restore,
+    doctor.doctor,
+):
     app.command()(command)
 bench.app.command()(live.live)
 bench.app.command()(live.requests)
+bench.app.command()(bench_plant.faults)
+bench.app.command()(bench_plant.load)
 bench.app.command()(bench_ur.ur)
 for benchmark in (bench_shift.shift, bench_shift.tune, bench_shift.lamp):
     bench.app.command()(benchmark)
@@ -36,6 +61,10 @@ def main() -> None:
         app(prog_name="pegwise")
     except PegwiseError as error:
         sys.exit(f"pegwise: {error}")
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        sys.exit(f"pegwise: {error.filename or 'a file'} cannot be written, since its disk is full.")
 
 
 if __name__ == "__main__":

@@ -21,15 +21,15 @@ Postgres = Annotated[
 ]
 
 
-def _folder(data: Path) -> "DataFolder":
+def data_folder(data: Path) -> "DataFolder":
     from pegwise.core.settings import DataFolder
 
     return DataFolder(data.expanduser().absolute())
 
 
 def _served_folder(data: Path) -> "DataFolder":
-    folder = _folder(data)
-    if not (folder.address.is_file() and (folder.database.is_file() or folder.database_address.is_file())):
+    folder = data_folder(data)
+    if not (folder.address.is_file() and folder.has_database):
         raise BadInput(
             f"{folder.root}: Pegwise has not served this folder. Give the --data of `pegwise serve`."
         )
@@ -49,14 +49,25 @@ def serve(
     cert: Annotated[Path | None, typer.Option(help="A TLS certificate of your own, PEM.")] = None,
     key: Annotated[Path | None, typer.Option(help="The certificate's private key, PEM.")] = None,
     database: Postgres = None,
+    workers: Annotated[bool, typer.Option(help="Run the workers that have no join code.")] = True,
+    join_codes: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write join codes for the simulated cell and the trainer here."),
+    ] = None,
+    halted: Annotated[
+        bool, typer.Option("--halted", help="Start cells halted, as a service should.")
+    ] = False,
+    lost_after: Annotated[
+        int, typer.Option(min=2, max=3600, help="Seconds after which a job is taken from an absent worker.")
+    ] = 30,
 ) -> None:
     """Start the console, its database, a simulated cell and the workers."""
-    from pegwise.cli.launch import launch
+    from pegwise.cli.launch import Plant, launch
     from pegwise.core.settings import LOOPBACK_NAMES, is_loopback
 
     if (cert is None) != (key is None):
         raise BadInput("TLS needs both --cert and --key.")
-    folder, names, pair = _folder(data), name or [], (cert, key) if cert and key else None
+    folder, names, pair = data_folder(data), name or [], (cert, key) if cert and key else None
     if tls and pair is None:
         from pegwise.server.certificate import fingerprint, own_certificate
 
@@ -65,7 +76,7 @@ def serve(
         print(f"Browsers warn until they trust {pair[0]}. Its SHA-256 is\n{fingerprint(pair[0])}", flush=True)
     if pair is None and not is_loopback(host):
         raise BadInput(f"--host {host} can be reached from other machines. Add --tls, or --cert and --key.")
-    launch(folder, host, port, names, pair, database)
+    launch(folder, host, port, names, pair, Plant(database, workers, join_codes, halted, lost_after))
 
 
 def link(data: Data = DEFAULT_DATA) -> None:

@@ -34,6 +34,7 @@ class Supervisor:
     def stop(self) -> None:
         with self._lock:
             self._stopping.set()
+            self._send(b"")
             self._close_pipe()
         try:
             self._process.wait(STOP_TIMEOUT_S)
@@ -49,6 +50,11 @@ class Supervisor:
         command = [sys.executable, "-P", "-m", "pegwise.jobs"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, bufsize=0, process_group=0)
 
+    def _send(self, line: bytes) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError, ValueError):  # it has ended, or been told to
+            self._process.stdin.write(line + b"\n")
+
     def _close_pipe(self) -> None:
         assert self._process.stdin is not None
         self._process.stdin.close()
@@ -57,9 +63,7 @@ class Supervisor:
         pause_s = 0.0
         while True:
             began_s = time.monotonic()
-            assert self._process.stdin is not None
-            with suppress(BrokenPipeError, ValueError):  # it has ended, or been told to
-                self._process.stdin.write(settings.model_dump_json().encode() + b"\n")
+            self._send(settings.model_dump_json().encode())
             status = self._process.wait()
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)

@@ -60,6 +60,8 @@ class Database:
             self.engine = create_engine(
                 url, pool_size=10, max_overflow=30, pool_pre_ping=True, connect_args=NETWORK_LIMITS
             )
+        self.lost = threading.Event()
+        """Set while the server finds that it fails."""
         self._writing = threading.Lock()
 
     def read(self) -> Session:

@@ -43,7 +43,7 @@ class CellStatus(BaseModel):
 
 class Command(BaseModel):
     id: str
-    action: Literal["stop", "reset", "go_ahead", "piece"]
+    action: Literal["stop", "finish", "reset", "go_ahead", "piece"]
     reason: str = ""
     job_id: UUID | None = Field(default=None, description="The one that may go ahead, or make a piece")
     ticket: int = 0

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+OWN_TRAINER = "compute"
 MIN_FREE_BYTES = 500_000_000
 """With less disk than this no job or trial starts, so that the one under way can still be stored."""
 
@@ -42,6 +43,18 @@ class DataFolder:
     def artifacts(self) -> Path:
         return self.root / "artifacts"
 
+    def stored_files(self) -> list[Path]:
+        return sorted(self.artifacts.glob("??/[0-9a-f]*"))
+
+    @property
+    def keeping_lock(self) -> Path:
+        """A backup holds it, and no stored file is dropped meanwhile."""
+        return self.root / "keeping.lock"
+
+    @property
+    def has_database(self) -> bool:
+        return self.database.is_file() or self.database_address.is_file()
+
     @property
     def address(self) -> Path:
         """Holds the URL under which the console was last served."""
@@ -64,6 +77,10 @@ class ServerSettings:
     """Host names that requests may carry. Links use the first."""
     awaited_workers: tuple[str, ...] = ()
     """The server is not ready until each of these has connected."""
+    own_workers: bool = True
+    pin: str | None = None
+    """The SHA-256 of its TLS public key, for join codes."""
+    lost_after_s: float = 30.0
 
     def url(self, name: str | None = None) -> str:
         host = name or self.names[0]
@@ -77,4 +94,6 @@ class WorkerSettings(BaseModel):
     server_url: str
     token: str
     queue_url: str
-    certificate: Path | None = None  # the one certificate to trust
+    certificate: Path | None = None  # the one to trust; without it, the machine's authorities
+    halt_reason: str | None = None  # with which its cell starts halted
+    niceness: int = 15  # of a compute worker, which may share its machine with a cell

@@ -16,7 +16,7 @@ from pegwise.core.database import Database
 from pegwise.core.queue import JobQueue
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.tables import CellRow
-from pegwise.server import demonstrations, guide, lightings, parts, recipes, results
+from pegwise.server import demonstrations, guide, lightings, metrics, parts, recipes, results
 from pegwise.server.alarms import routes as alarms
 from pegwise.server.artifacts import ArtifactStore
 from pegwise.server.auth import audit, sessions, tokens, users
@@ -37,7 +37,9 @@ from pegwise.server.production import hand_in as production_hand_in
 from pegwise.server.production import routes as production
 from pegwise.server.webhook import routes as webhook
 from pegwise.server.webhook.courier import deliver_notices
-from pegwise.server.workers import claim, hand_in, link
+from pegwise.server.workers import checkpoints, claim, hand_in, join, link
+from pegwise.server.workers import routes as workers
+from pegwise.server.workers.steward import keep_order
 
 CONSOLE = Path(__file__).parent / "static"
 
@@ -50,9 +52,11 @@ class Health(BaseModel):
 
 @status.get("/health", openapi_extra={"security": []})
 async def get_health(server: Server) -> Health:
-    """200 once the server and its own workers are ready, and 503 before."""
+    """200 once the server and its own workers are ready, and 503 before, or without its database."""
     if not server.ready:
         raise Refusal(503, "The workers are starting.")
+    if server.database.lost.is_set():
+        raise Refusal(503, "The server cannot use its database.")
     return Health(version=version("pegwise"))
 
 
@@ -78,7 +82,10 @@ def create_app(settings: ServerSettings) -> FastAPI:
                 cancel_queued_motion(session, cell_id, "The server ended before the job started.")
         queue = JobQueue(settings.data.database_url)
         services = Services(settings, database, queue, ArtifactStore(settings.data.artifacts), hub)
-        chores = [asyncio.create_task(chore) for chore in (hub.beat(), deliver_notices(services))]
+        chores = [
+            asyncio.create_task(chore)
+            for chore in (hub.beat(), deliver_notices(services), keep_order(services))
+        ]
         plc = PlcSwitch(services)
         chores.append(asyncio.create_task(plc.resume()))
         yield {"services": services, "plc": plc}
@@ -100,13 +107,19 @@ def create_app(settings: ServerSettings) -> FastAPI:
         responses={"4XX": {"model": Problem, "description": "Refused"}},
     )
     app.add_middleware(Gate)
+    app.add_middleware(metrics.Timing)
     explain_errors(app)
-    people = (sessions, tokens, users, audit, control, alarms, webhook)
+    people = (sessions, tokens, users, audit, control, alarms, webhook, workers, metrics)
     work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide, production, line)
     for router in (status, *(feature.router for feature in (*people, *work))):
         app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])
-    for feature in (link, claim, hand_in, production_hand_in):
-        app.include_router(feature.router, prefix="/api/worker", include_in_schema=False)
+    for feature in (join, link, claim, hand_in, checkpoints, production_hand_in):
+        app.include_router(
+            feature.router,
+            prefix="/api/worker",
+            include_in_schema=False,
+            dependencies=[Depends(join.require_release)],
+        )
     if CONSOLE.is_dir():
         app.frontend("/", directory=CONSOLE)
     return app

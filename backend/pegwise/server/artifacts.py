@@ -11,7 +11,7 @@ import anyio
 from fastapi import Request
 from fastapi.responses import FileResponse
 
-from pegwise.core.files import move_durably, write_durably
+from pegwise.core.files import move_durably, sha256_of, write_durably
 from pegwise.server.problems import Refusal
 
 
@@ -42,13 +42,15 @@ class ArtifactStore:
         move_durably(upload, self.path(sha256))
 
     @asynccontextmanager
-    async def receive(self, request: Request) -> AsyncIterator[Path]:
+    async def receive(self, request: Request, sha256: str | None = None) -> AsyncIterator[Path]:
         """Stream a request's body to a file, which is removed afterwards unless it was kept."""
         upload = self._incoming / uuid4().hex
         try:
             async with await anyio.open_file(upload, "wb") as file:
                 async for chunk in request.stream():
                     await file.write(chunk)
+            if sha256 is not None and await anyio.to_thread.run_sync(sha256_of, upload) != sha256:
+                raise Refusal(422, "The file does not match its hash.")
             yield upload
         finally:
             upload.unlink(missing_ok=True)

@@ -8,7 +8,12 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    load_pem_private_key,
+)
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from pegwise.core.errors import BadInput
@@ -37,8 +42,17 @@ def _serves(certificate: Path, names: set[x509.GeneralName]) -> bool:
     return names <= set(named) and kept.not_valid_after_utc - datetime.now(UTC) > RENEW_BEFORE
 
 
+def _kept_key(key: Path) -> ec.EllipticCurvePrivateKey | None:
+    """Workers know the server by its key, so that outlasts the certificate."""
+    try:
+        kept = load_pem_private_key(key.read_bytes(), None)
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+    return kept if isinstance(kept, ec.EllipticCurvePrivateKey) else None
+
+
 def _make(certificate: Path, key: Path, names: set[x509.GeneralName]) -> None:
-    secret, serial = ec.generate_private_key(ec.SECP256R1()), x509.random_serial_number()
+    secret, serial = _kept_key(key) or ec.generate_private_key(ec.SECP256R1()), x509.random_serial_number()
     own = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, f"Pegwise {serial % 2**32:08x}")])
     since = datetime.now(UTC) - timedelta(days=1)  # a tablet's clock may be behind
     made = (
@@ -49,8 +63,7 @@ def _make(certificate: Path, key: Path, names: set[x509.GeneralName]) -> None:
         .sign(secret, hashes.SHA256())
     )
     certificate.unlink(missing_ok=True)  # so that a crash here leaves no pair that does not match
-    write_durably(key, secret.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-    key.chmod(0o600)
+    write_durably(key, secret.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()), private=True)
     write_durably(certificate, made.public_bytes(Encoding.PEM))
 
 

@@ -1,5 +1,6 @@
 """What routes work with: the server's services, and who is calling."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -11,9 +12,11 @@ from pegwise.core.queue import JobQueue
 from pegwise.core.settings import ServerSettings
 from pegwise.core.tables import CredentialRow, UserRow, WorkerRow
 from pegwise.server.artifacts import ArtifactStore
+from pegwise.server.auth.admitted import Admitted
 from pegwise.server.auth.throttle import Throttle
 from pegwise.server.cells.hub import Hub
 from pegwise.server.control.holders import Holders
+from pegwise.server.workers.presence import Presence
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Services:
     hub: Hub
     holders: Holders = field(default_factory=Holders)
     throttle: Throttle = field(default_factory=Throttle)
+    admitted: Admitted = field(default_factory=Admitted)
+    workers: defaultdict[str, Presence] = field(default_factory=lambda: defaultdict(Presence))
 
     @property
     def ready(self) -> bool:

@@ -38,6 +38,7 @@ def serve_http(
 
     config = uvicorn.Config(
         create_app(settings),
+        log_config=None,  # so that its lines take the process's format
         log_level="warning",
         access_log=False,  # it would hold sign-in links
         proxy_headers=False,

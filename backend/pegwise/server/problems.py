@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.exc import DataError, OperationalError
 from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.requests import ClientDisconnect
 
 from pegwise.core.database import cause_of
 from pegwise.core.errors import BadInput
@@ -74,6 +75,17 @@ def explain_errors(app: FastAPI) -> None:
     async def no_database(request: Request, error: OperationalError) -> JSONResponse:
         return await refused(request, outage(error))
 
+    @app.exception_handler(OSError)
+    async def no_room(_: Request, error: OSError) -> JSONResponse:
+        if error.errno != errno.ENOSPC:
+            raise error
+        logging.getLogger(__name__).warning("The data folder's disk is full.")
+        return problem(507, "The data folder's disk is full. Free some space.")
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_off(*_: object) -> JSONResponse:
+        return problem(400, "The upload was cut short.")
+
     @app.exception_handler(DataError)
     async def unstorable(*_: object) -> JSONResponse:
         return problem(422, "The database cannot hold a value in this request, such as a NUL character.")
@@ -95,6 +107,4 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def broken(_: Request, error: Exception) -> JSONResponse:
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            return problem(507, "The data folder's disk is full. Free some space.")
         return problem(500, "The server met an error. Its terminal shows the cause.")

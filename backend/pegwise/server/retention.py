@@ -4,9 +4,10 @@ import asyncio
 import logging
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from fastapi import APIRouter, FastAPI
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import case, func, or_, select, union_all, update
 from sqlalchemy.orm import Session
@@ -98,8 +99,9 @@ def _drop_some(server: Services) -> bool:
 
 def sweep(server: Services) -> None:
     _measure(server)
-    while _drop_some(server):
-        server.hub.announce_change()
+    with suppress(Timeout), FileLock(server.settings.data.keeping_lock, blocking=False):
+        while _drop_some(server):
+            server.hub.announce_change()
 
 
 async def _sweep_soon(server: Services) -> None:

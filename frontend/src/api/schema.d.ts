@@ -13,7 +13,7 @@ export interface paths {
         };
         /**
          * Get Health
-         * @description 200 once the server and its own workers are ready, and 503 before.
+         * @description 200 once the server and its own workers are ready, and 503 before, or without its database.
          */
         get: operations["get_health"];
         put?: never;
@@ -382,6 +382,91 @@ export interface paths {
          * @description Sends a message of the event `test`. `last_error` says how it went.
          */
         post: operations["try_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Workers */
+        get: operations["list_workers"];
+        put?: never;
+        /**
+         * Add Worker
+         * @description A simulated one comes with a new cell of its name.
+         */
+        post: operations["add_worker"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workers/{worker_name}/code": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Renew Worker Code
+         * @description The old credentials end. If the server ran this worker, it no longer does.
+         */
+        post: operations["renew_worker_code"];
+        /**
+         * Revoke Worker
+         * @description Its cell is stopped first, and its training goes to another trainer.
+         */
+        delete: operations["revoke_worker"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workers/{worker_name}/local": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run Worker On Server
+         * @description The server runs this worker itself from now on. A cell starts halted.
+         */
+        post: operations["run_worker_on_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Metrics
+         * @description In Prometheus's text format.
+         */
+        get: operations["get_metrics"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2379,6 +2464,16 @@ export interface components {
              */
             next: number | null;
         };
+        /** Joining */
+        Joining: {
+            /** Name */
+            name: string;
+            /**
+             * Code
+             * @description For `pegwise worker`. Shown this once
+             */
+            code: string;
+        };
         /** Keeping */
         Keeping: {
             /** Kept */
@@ -2673,6 +2768,20 @@ export interface components {
              * Format: uri
              */
             url: string;
+        };
+        /** NewWorker */
+        NewWorker: {
+            /**
+             * Name
+             * @description Small letters, digits and hyphens
+             */
+            name: string;
+            /**
+             * Kind
+             * @description A real cell gets its worker when it is set up
+             * @enum {string}
+             */
+            kind: "trainer" | "simulated";
         };
         /**
          * Origin
@@ -4291,6 +4400,82 @@ export interface components {
              */
             waiting?: number;
         };
+        /**
+         * WorkerHealth
+         * @description A worker sends this over its socket every second.
+         */
+        WorkerHealth: {
+            /**
+             * Stream
+             * @default health
+             * @constant
+             */
+            stream?: "health";
+            /** Host */
+            host: string;
+            /** Devices */
+            devices: string[];
+            /**
+             * Job Id
+             * @description The one that it has taken from the queue
+             */
+            job_id: string | null;
+            /**
+             * Outbox
+             * @description Results that the server has not acknowledged yet
+             */
+            outbox: number;
+            /**
+             * Refused
+             * @description Results that the server did not take
+             */
+            refused: number;
+            /** Free Disk Gb */
+            free_disk_gb: number;
+            /**
+             * Load
+             * @description Runnable processes for each core, over a minute
+             */
+            load: number;
+            /**
+             * Wall S
+             * @description Its Unix time
+             */
+            wall_s: number;
+        };
+        /** WorkerState */
+        WorkerState: {
+            /** Name */
+            name: string;
+            /**
+             * Cell Id
+             * @description Null for a trainer
+             */
+            cell_id: string | null;
+            /** Cell Name */
+            cell_name: string | null;
+            /** Simulated */
+            simulated: boolean | null;
+            /**
+             * Local
+             * @description The server runs it itself
+             */
+            local: boolean;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "online" | "offline" | "revoked";
+            /**
+             * Heard At
+             * @description Null if not since the server started
+             */
+            heard_at: string | null;
+            /** @description As it was then */
+            health: components["schemas"]["WorkerHealth"] | null;
+            /** Warnings */
+            warnings: string[];
+        };
         /** Workspace */
         Workspace: {
             /**
@@ -5119,6 +5304,186 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_workers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkerState"][];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_worker: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWorker"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Joining"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    renew_worker_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Joining"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_worker: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    run_worker_on_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain; version=0.0.4": string;
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain; version=0.0.4": components["schemas"]["Problem"];
                 };
             };
         };

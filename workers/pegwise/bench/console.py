@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,43 +14,14 @@ from websockets.sync.client import ClientConnection, connect
 from pegwise.core.errors import PegwiseError
 from pegwise.core.jobs import ACTIVE
 
+PEGWISE = (sys.executable, "-P", "-m", "pegwise.cli.main")
 POLL_S = 0.1
 
 
-class Console:
-    def __init__(self, data: Path, port: int = 0) -> None:
-        self.data = data
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "pegwise.cli.main",
-            "serve",
-            "--data",
-            str(data),
-            "--port",
-            str(port),
-        ]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        try:
-            self._sign_in()
-        except BaseException:
-            self.close()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.process.terminate()
-        self.process.communicate()
-
-    def _sign_in(self) -> None:
-        assert self.process.stdout is not None
-        links = (re.search(r"(http://\S+)/api/sign-in\S+", line) for line in self.process.stdout)
+class Api:
+    def __init__(self, output: Iterable[str]) -> None:
+        """Signs in by the link among the lines that `pegwise serve` prints."""
+        links = (re.search(r"(http://\S+)/api/sign-in\S+", line) for line in output)
         link = next(filter(None, links), None)
         if link is None:
             raise PegwiseError("`pegwise serve` ended before it was ready.")
@@ -86,6 +57,28 @@ class Console:
         url = f"{self.url.replace('http', 'ws', 1)}/api{route}"
         headers = {"Authorization": self.http.headers["Authorization"]}
         return connect(url, additional_headers=headers, compression=None, proxy=None, legacy=True)
+
+
+class Console(Api):
+    def __init__(self, data: Path, port: int = 0, options: Sequence[str] = ()) -> None:
+        self.data = data
+        command = [*PEGWISE, "serve", "--data", str(data), "--port", str(port), *options]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        try:
+            super().__init__(self.process.stdout or ())
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.communicate()
 
 
 def _answer(response: httpx.Response) -> Any:

@@ -43,7 +43,7 @@ def _watch(watcher: Watcher, seconds: float) -> tuple[float, float]:
     return began_s, time.time()
 
 
-def _stop(console: Console, job: dict[str, Any], watcher: Watcher) -> float:
+def stop_in_motion(console: Console, job: dict[str, Any], watcher: Watcher) -> float:
     """Stop in mid-move, and Reset. Returns the milliseconds until the viewer saw the arm at rest."""
     watcher.await_motion()
     pressed_s = time.time()
@@ -62,7 +62,7 @@ def measure_live(
     with closing(Watcher(console)) as alone:
         job = console.post("/jobs", **run)
         hz_alone, late_alone_ms = control_loop(alone.ticks, _watch(alone, seconds))
-        _stop(console, job, alone)
+        stop_in_motion(console, job, alone)
     with ExitStack() as stack:
         watchers = [stack.enter_context(closing(Watcher(console))) for _ in range(viewers - stalled)]
         if stalled:
@@ -73,7 +73,7 @@ def measure_live(
             if attempt == 0:
                 began_s, ended_s = watched
             time.sleep(rng.uniform(0, 1))
-            stop_ms.append(_stop(console, job, watchers[0]))
+            stop_ms.append(stop_in_motion(console, job, watchers[0]))
     ages = [[age for arrival, age in w.frames if began_s <= arrival < ended_s] for w in watchers]
     if not all(ages):
         raise PegwiseError("A viewer got no frame.")
@@ -94,16 +94,22 @@ def measure_live(
     }
 
 
+def teach_part(console: Console, seed: int) -> dict[str, Any]:
+    """Returns what a job needs to name it."""
+    part = console.post("/parts", name="Benchmark part")
+    place = {"part_id": part["id"], "lighting_id": console.get("/lightings")[0]["id"], "seed": seed}
+    taught = console.wait(console.post("/jobs", kind="teach", realtime=False, **place))
+    if taught["state"] != "succeeded":
+        raise PegwiseError(f"Teach did not succeed: {taught['message']}")
+    return place
+
+
 def bench_live(
     viewers: int, seconds: float, stops: int, seed: int, say: Callable[[str], None]
 ) -> dict[str, Any]:
     """Each figure is that of the worst viewer, or the worst Stop."""
     with tempfile.TemporaryDirectory() as data, Console(Path(data)) as console:
-        part = console.post("/parts", name="Benchmark part")
-        place = {"part_id": part["id"], "lighting_id": console.get("/lightings")[0]["id"], "seed": seed}
         say("Teaching a part")
-        taught = console.wait(console.post("/jobs", kind="teach", realtime=False, **place))
-        if taught["state"] != "succeeded":
-            raise PegwiseError(f"Teach did not succeed: {taught['message']}")
+        place = teach_part(console, seed)
         say(f"Watching a run for {seconds:g} s alone, then with {viewers}, then pressing Stop {stops} times")
         return measure_live(console, {"kind": "run", "count": 10_000, **place}, viewers, seconds, stops)

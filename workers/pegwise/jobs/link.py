@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +13,9 @@ from pydantic import TypeAdapter
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from pegwise.core.logs import event
 from pegwise.core.protocol import CellStatus, Command, Jog
+from pegwise.core.workers import WorkerHealth
 from pegwise.jobs.client import ServerClient
 from pegwise.jobs.inbox import Inbox
 from pegwise.jobs.latch import HaltLatch
@@ -21,6 +23,7 @@ from pegwise.jobs.pendant import Pendant
 
 RETRY_S = 0.2
 SILENCE_S = 5.0
+HEALTH_S = 1.0
 MAX_WAITING_BATCHES = 250
 _ORDER: TypeAdapter[Command | Jog] = TypeAdapter(Command | Jog)
 
@@ -28,16 +31,21 @@ log = logging.getLogger(__name__)
 
 
 class Link:
-    """A compute worker has no latch, and its socket only shows that it is there."""
+    """A compute worker has no latch, and its socket carries only its health."""
 
-    def __init__(self, client: ServerClient, latch: HaltLatch | None) -> None:
+    def __init__(
+        self, client: ServerClient, latch: HaltLatch | None, health: Callable[[], WorkerHealth]
+    ) -> None:
         self.connected = threading.Event()
+        self.failed = threading.Event()
+        """Set whenever it breaks or cannot be made."""
+        self.breaks = 0
         self.busy = threading.Event()
         """A job has the cell."""
         self.pendant, self.inbox = Pendant(), Inbox()
         self.go_ahead: UUID | None = None
         """The job whose space a person has agreed to."""
-        self._client, self._latch = client, latch
+        self._client, self._latch, self._health = client, latch, health
         self._loop = asyncio.new_event_loop()
         self._statuses: deque[str | None] = deque()  # owed, each with the command that it answers
         self._images: dict[str, dict[str, Any]] = {}
@@ -79,6 +87,12 @@ class Link:
             for message in self._due():
                 await socket.send(msgpack.packb(message))
 
+    async def _send_health(self, socket: ClientConnection) -> None:
+        while True:
+            health = await asyncio.to_thread(self._health)  # it asks the disk, which must not delay Stop
+            await socket.send(msgpack.packb(health.model_dump(mode="json")))
+            await asyncio.sleep(HEALTH_S)
+
     async def _stay_connected(self) -> None:
         url = self._client.url.replace("http", "ws", 1) + "/link"
         while True:
@@ -98,6 +112,7 @@ class Link:
                 pass
             except* Exception:
                 log.exception("The link to the server failed.")
+            self.failed.set()
             await asyncio.sleep(RETRY_S)
 
     async def _serve(self, socket: ClientConnection) -> None:
@@ -105,15 +120,21 @@ class Link:
         self.send_status()
         try:
             async with asyncio.TaskGroup() as tasks:
-                sending = tasks.create_task(self._send(socket))
+                sending = [tasks.create_task(send(socket)) for send in (self._send, self._send_health)]
                 async for text in socket:
                     order = _ORDER.validate_json(text)
                     self.pendant.hear(order) if isinstance(order, Jog) else self._obey(order)
-                sending.cancel()
+                for task in sending:
+                    task.cancel()
         finally:
             self.connected.clear()
-            if self._latch is not None and self.busy.is_set():  # Stop cannot reach the cell now
-                self._latch.engage_after_insertion("The cell lost its link to the server during a job.")
+            self.breaks += 1
+            self._finish("The cell lost its link to the server during a job.")  # Stop cannot reach it now
+            event("link lost")
+
+    def _finish(self, reason: str) -> None:
+        if self._latch is not None and self.busy.is_set():
+            self._latch.engage_after_insertion(reason)
 
     def _obey(self, command: Command) -> None:
         assert self._latch is not None
@@ -121,6 +142,8 @@ class Link:
             self._latch.engage("stop", command.reason)
         elif command.action == "piece":
             self.inbox.offer(command)
+        elif command.action == "finish":
+            self._finish(command.reason)
         elif command.action == "go_ahead":
             self.go_ahead = command.job_id
         elif not self.busy.is_set():  # a job that has yet to notice the halt must still notice it

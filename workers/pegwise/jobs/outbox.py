@@ -12,7 +12,8 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from pegwise.core.files import move_durably, sha256_of, write_durably
-from pegwise.jobs.client import ServerClient, is_final
+from pegwise.core.workers import SUPERSEDED
+from pegwise.jobs.client import ServerClient, is_final, status_of
 
 RETRY_S = 0.5
 RESERVE_BYTES = 1_000_000
@@ -121,9 +122,9 @@ class Outbox:
         except (httpx.HTTPError, ValidationError, FileNotFoundError) as error:
             if isinstance(error, httpx.HTTPError) and not is_final(error):
                 raise
-            self._set_aside(
-                path, error.response.text if isinstance(error, httpx.HTTPStatusError) else str(error)
-            )
+            if status_of(error) != SUPERSEDED:
+                cause = error.response.text if isinstance(error, httpx.HTTPStatusError) else str(error)
+                self._set_aside(path, cause)
         path.unlink(missing_ok=True)
         file.unlink(missing_ok=True)
 

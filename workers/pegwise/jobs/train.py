@@ -1,9 +1,10 @@
-"""The train job. Its folder holds the checkpoints, so a later attempt goes on where this one ended."""
+"""The train job. A later attempt goes on from this one's checkpoints, on any worker."""
 
 import shutil
 from pathlib import Path
 
 from pegwise.core.jobs import TrainRequest
+from pegwise.jobs.checkpoints import shared_checkpoints
 from pegwise.jobs.task import Task
 from pegwise.models.store import SHIPPED
 from pegwise.skills.touch.recipe import weights_name
@@ -14,8 +15,11 @@ from pegwise.training.touch.train import train_touch
 
 def train_job(task: Task, request: TrainRequest) -> str:
     folder = task.folder / "training"
-    folder.mkdir(exist_ok=True)
+    with shared_checkpoints(task, folder):
+        return _train(task, request, folder)
 
+
+def _train(task: Task, request: TrainRequest, folder: Path) -> str:
     def hand_in(file: Path) -> None:
         """A copy, so that an attempt after a crash at this point still finds the training done."""
         task.hand_in_file(shutil.copyfile(file, task.folder / file.name))

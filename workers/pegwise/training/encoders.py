@@ -12,6 +12,7 @@ from pegwise.models.locator import Locator
 from pegwise.sim.cell import SimCell
 from pegwise.skills.seam.lessons import Examples, Lessons, errors_px
 from pegwise.skills.seam.tuning import dbem_errors_mm, fit_dbem, fit_locator
+from pegwise.training.accelerator import accelerated
 from pegwise.training.randomise import wide_examples
 from pegwise.training.runs import Run, TrainSettings
 from pegwise.training.source import SOURCE, PatchCamera
@@ -46,7 +47,8 @@ def train_locator(run: Run[TrainSettings], report: Report) -> None:
         fraction = _DRAWING_SHARE + (1 - _DRAWING_SHARE) * step / steps
         report(Progress(stage="Training the encoder", fraction=fraction, step=step, metrics=metrics))
 
-    fit_locator(encoder, lessons, steps, 3.5e-3, on_step, any_cell=True, first_step=first_step)
+    with accelerated(encoder):
+        fit_locator(encoder, lessons, steps, 3.5e-3, on_step, any_cell=True, first_step=first_step)
     errors = errors_px(encoder, held)
     scores = {
         "median_error_px": errors.median().item(),
@@ -81,6 +83,7 @@ def train_dbem(run: Run[TrainSettings], report: Report) -> None:
             )
         )
 
-    fit_dbem(model, images, offsets_mm, held, epochs, on_epoch, decoder=True)
+    with accelerated(model):
+        fit_dbem(model, images, offsets_mm, held, epochs, on_epoch, decoder=True)
     errors = dbem_errors_mm(model, images[held], offsets_mm[held])
     run.finish("seam-dbem", model.state_dict(), {"median_error_mm": errors.median().item()})

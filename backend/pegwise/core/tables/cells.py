@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey
+from sqlalchemy import JSON, ForeignKey, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pegwise.core.tables.base import Base
@@ -23,3 +23,4 @@ class WorkerRow(Base):
     __tablename__ = "workers"
     name: Mapped[str] = mapped_column(primary_key=True)
     cell_id: Mapped[str | None] = mapped_column(ForeignKey("cells.id"), unique=True)
+    local: Mapped[bool] = mapped_column(default=True, server_default=true())  # the server runs it itself

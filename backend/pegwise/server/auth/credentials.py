@@ -25,7 +25,7 @@ def cookie_name(settings: ServerSettings) -> str:
     return f"pegwise_{settings.port}"
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
@@ -35,7 +35,7 @@ def issue(
     session.execute(delete(CredentialRow).where(CredentialRow.expires_at < now()))
     secret = secrets.token_urlsafe(32)
     row = CredentialRow(
-        digest=_digest(secret),
+        digest=digest_of(secret),
         kind=kind,
         name=name,
         user_id=user_id,
@@ -50,7 +50,7 @@ def issue(
 def look_up(session: Session, secret: str, kind: Kind) -> CredentialRow | None:
     return session.scalar(
         select(CredentialRow).where(
-            CredentialRow.digest == _digest(secret),
+            CredentialRow.digest == digest_of(secret),
             CredentialRow.kind == kind,
             or_(CredentialRow.expires_at.is_(None), CredentialRow.expires_at > now()),
         )

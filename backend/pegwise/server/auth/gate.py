@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pegwise.core.photos import MAX_PHOTO_BYTES
 from pegwise.core.tables import CredentialRow
-from pegwise.server.auth.credentials import Kind, cookie_name, look_up
+from pegwise.server.auth.credentials import Kind, cookie_name
 from pegwise.server.context import Services
 from pegwise.server.problems import Refusal, problem
 
@@ -81,8 +81,8 @@ def _identify(connection: HTTPConnection) -> CredentialRow:
     kind: Kind = "worker" if connection.scope["path"].startswith(WORKER_ROUTES) else "token"
     if kind == "token" and scheme.lower() != "bearer":
         kind, secret = "session", connection.cookies.get(cookie_name(services.settings), "")
-    with services.database.read() as session:
-        credential = look_up(session, secret.strip(), kind)
+    stopping = connection.scope["path"].endswith("/stop")
+    credential = services.admitted.look_up(services.database, secret.strip(), kind, stopping=stopping)
     if credential is None:
         raise Refusal(401, "Sign in, or send a token as `Authorization: Bearer SECRET`.")
     return credential

@@ -42,10 +42,13 @@ class CellLink:
         if status.answers in self.waiting:
             self.waiting[status.answers].set()
 
-    async def stop(self, reason: str) -> bool:
+    def owe_stop(self, reason: str) -> Command:
         command = Command(id=uuid4().hex, action="stop", reason=reason)
         self.owed_stop = command, Halt(cause="stop", reason=reason, since=now())
-        return await self.ask(command)
+        return command
+
+    async def stop(self, reason: str) -> bool:
+        return await self.ask(self.owe_stop(reason))
 
     async def reset(self) -> bool:
         return await self.ask(Command(id=uuid4().hex, action="reset"))

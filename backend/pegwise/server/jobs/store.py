@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import ACTIVE, PROOF_TRIALS, JobState
+from pegwise.core.logs import event
 from pegwise.core.tables import JobRow, NoticeRow, RecipeRow, WebhookRow, now
 from pegwise.core.tables.accounts import AuditRow
 from pegwise.server.alarms.store import raise_alarm
@@ -49,6 +50,7 @@ def end_job(session: Session, job: JobRow, state: JobState, message: str) -> Non
         job.stage, job.fraction = "Done", 1.0
     job.state, job.message, job.ended_at, job.time_left_s = state, message, now(), None
     note_end(session, job)
+    event("job ended", job_id=job.id, kind=job.kind, cell_id=job.cell_id, state=state, reason=message)
     raise_alarm(session, job)
     if job.kind in NOTABLE and state != "cancelled" and session.scalar(select(WebhookRow.id)) is not None:
         session.add(NoticeRow(job_id=job.id))

@@ -17,6 +17,7 @@ from pegwise.server.problems import Refusal
 from pegwise.server.production.jobs import lessons_of, plan_of
 from pegwise.server.recipes import recipe_in_use, starting_point
 from pegwise.server.setup.store import basis_of, setup_of
+from pegwise.server.workers.steward import TOO_LATE
 
 MAX_ATTEMPTS = 20
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
@@ -33,7 +34,7 @@ def claim_job(server: Server, worker: Worker, job_id: UUID) -> Assignment | None
             raise Refusal(403, "This job is for another worker.")
         _end_if_unfit(server, session, job)
         assignment = None
-        if job.state == "queued" or (job.state == "running" and job.cell_id is None):
+        if job.state == "queued" or _may_resume(server, worker.name, job):
             job.state, job.stage, job.worker_name = "running", "Starting", worker.name
             job.started_at = job.started_at or now()
             job.attempt += 1
@@ -42,11 +43,23 @@ def claim_job(server: Server, worker: Worker, job_id: UUID) -> Assignment | None
     return assignment
 
 
+def _may_resume(server: Services, name: str, job: JobRow) -> bool:
+    """A restarted worker's entry goes back to the queue, where another may be first to take it."""
+    if job.state != "running" or job.cell_id is not None or job.worker_name is None:
+        return False
+    holder = server.workers[job.worker_name]
+    return job.worker_name == name or (holder.online and not holder.holds(job.id))
+
+
 def _end_if_unfit(server: Services, session: Session, job: JobRow) -> None:
     if job.cell_id is not None:
         link = server.hub.cells[job.cell_id]
         if job.state == "queued" and (link.socket is None or link.halt is not None):
             end_job(session, job, "cancelled", "The cell was halted or offline when the job was to start.")
+        elif (
+            job.state == "queued" and (now() - job.created_at).total_seconds() > server.settings.lost_after_s
+        ):
+            end_job(session, job, "cancelled", TOO_LATE)
     elif job.cancel_requested:
         end_job(session, job, "cancelled", "Cancelled.")
     elif job.attempt >= MAX_ATTEMPTS:

@@ -10,7 +10,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
-from pegwise.core.files import sha256_of
 from pegwise.core.protocol import (
     HandPush,
     JobEnd,
@@ -32,6 +31,7 @@ from pegwise.core.tables import (
     TrialRow,
     WorkerRow,
 )
+from pegwise.core.workers import SUPERSEDED
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal, find
@@ -45,6 +45,8 @@ router = APIRouter()
 def own_job(server: Services, worker: WorkerRow, job_id: UUID) -> Iterator[tuple[Session, JobRow]]:
     with server.database.write() as session:
         job = find_job(session, job_id)
+        if job.worker_name != worker.name and job.cell_id is None and worker.cell_id is None:
+            raise Refusal(SUPERSEDED, "This job has passed to another worker.")
         if job.worker_name != worker.name:
             raise Refusal(403, "This worker has not claimed that job.")
         yield session, job
@@ -52,9 +54,7 @@ def own_job(server: Services, worker: WorkerRow, job_id: UUID) -> Iterator[tuple
 
 @router.put("/artifacts/{sha256}", status_code=204)
 async def upload_artifact(server: Server, request: Request, sha256: Sha256) -> None:
-    async with server.artifacts.receive(request) as upload:
-        if await run_in_threadpool(sha256_of, upload) != sha256:
-            raise Refusal(422, "The file does not match its hash.")
+    async with server.artifacts.receive(request, sha256) as upload:
         await run_in_threadpool(server.artifacts.keep, upload, sha256)
 
 
@@ -78,8 +78,13 @@ def _apply(session: Session, job: JobRow, update: JobUpdate) -> bool:
 @router.post("/jobs/{job_id}/progress")
 def report_progress(server: Server, worker: Worker, job_id: UUID, update: JobUpdate) -> bool:
     """Answers whether the job should go on."""
-    with own_job(server, worker, job_id) as (session, job):
-        return _apply(session, job, update) and not job.cancel_requested
+    try:
+        with own_job(server, worker, job_id) as (session, job):
+            return _apply(session, job, update) and not job.cancel_requested
+    except Refusal as refusal:
+        if refusal.status_code != SUPERSEDED:
+            raise
+        return False
 
 
 @router.post("/jobs/{job_id}/files", status_code=204)

@@ -21,6 +21,7 @@ from pegwise.sim.model import GRASP_N_M
 from pegwise.sim.piece import seated_poses
 from pegwise.skills.touch.presses import press
 from pegwise.skills.touch.recipe import TouchCard, TouchRecipe, weights_name
+from pegwise.training.accelerator import accelerated
 from pegwise.training.policy import export
 from pegwise.training.runs import Run
 from pegwise.training.touch.env import SensedEnv
@@ -178,7 +179,8 @@ class _Trainer:
                 run.checkpoint("touch-eyes", eyes.state_dict(), step + 1)
 
         rate = 1e-3 if self._known else 4e-3
-        fit_eyes(eyes, Episodes.joined(episodes), recipe.card.size_m, range(first, steps), rate, on_step)
+        with accelerated(eyes):
+            fit_eyes(eyes, Episodes.joined(episodes), recipe.card.size_m, range(first, steps), rate, on_step)
         return eyes.state_dict(), recent()
 
     def _expert(self, recipe: TouchRecipe, episodes: list[Episodes], own: list[Episodes]) -> Transitions:
