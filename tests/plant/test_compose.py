@@ -26,15 +26,21 @@ from pegwise.jobs.joining import Applicant
 ROOT = Path(__file__).parents[2]
 
 
-def config(**env):
-    command = [shutil.which("docker-compose"), "--env-file", os.devnull, "config"]
-    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+def config(env_file, settings):
+    if (compose := shutil.which("docker-compose")) is None:
+        pytest.skip("docker-compose is not on PATH. On Debian: apt-get install docker-compose")
+    env_file.write_text(settings)
+    return subprocess.run(
+        [compose, "--env-file", env_file, "config"], cwd=ROOT, env={}, capture_output=True, text=True
+    )
 
 
 def test_the_plant_of_the_compose_file_works_and_a_revoked_worker_is_out(postgres, tmp_path):
-    assert "Put a password in .env" in config().stderr
+    assert "Put a password in .env" in config(tmp_path / "env", "").stderr
     url, port = make_url(postgres.new_database()), free_port()
-    services = yaml.safe_load(config(PEGWISE_DATABASE_PASSWORD=url.password).stdout)["services"]
+    services = yaml.safe_load(config(tmp_path / "env", f"PEGWISE_DATABASE_PASSWORD={url.password}").stdout)[
+        "services"
+    ]
     assert all("healthcheck" in service and service["volumes"] for service in services.values())
 
     def environment(name):
