@@ -9,6 +9,7 @@ import typer
 from pegwise.cli import (
     backup,
     bench,
+    bench_import,
     bench_plant,
     bench_shift,
     bench_ur,
@@ -46,6 +47,7 @@ bench.app.command()(bench_plant.load)
 bench.app.command()(bench_ur.ur)
 for benchmark in (bench_shift.shift, bench_shift.tune, bench_shift.lamp):
     bench.app.command()(benchmark)
+bench.app.command("import")(bench_import.cad_import)
 app.command()(virtual.virtual_ur)
 app.add_typer(tactile.app, name="tactile")
 app.add_typer(train.app, name="train")

@@ -13,6 +13,7 @@ from pegwise.core.errors import BadInput
 from pegwise.core.photos import read_photo
 
 MAX_SCENE_BYTES = 64_000
+LEAST_DEPTH_MM = 2.0
 
 Shape = Literal["round", "square", "hexagon", "d", "triangle"]
 _COLOUR = r"^#[0-9a-fA-F]{6}$"
@@ -33,7 +34,7 @@ class PlainPart(_Section):
     )
     clearance_mm: float = Field(default=0.3, ge=0.02, le=4, description="Twice the gap around a centred peg")
     depth_mm: float = Field(
-        default=10.0, ge=2, le=40, description="Depth below the mouth that counts as seated"
+        default=10.0, ge=LEAST_DEPTH_MM, le=40, description="Depth below the mouth that counts as seated"
     )
     peg_color: Colour = "#9a9aa0"
     surface: str = Field(default="#ebebeb", min_length=1, max_length=4096, description="A colour, or a photo")

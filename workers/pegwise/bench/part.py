@@ -14,9 +14,10 @@ from pegwise.skills.driver import UP, hybrid
 
 _DIRECTIONS = 16
 _PUSH_N, _SPEED_M_S, _PUSH_STEPS = 10.0, 0.005, 16
-_ENTERED_M = 0.0003
+_ABOVE_M, _ENTERED_M = 0.0001, 0.0003
 _RESOLUTION_M = 0.000002
 _FAR_M = 0.003
+_LEAST_CHAMFER_M = 0.00002
 
 
 def _place(cell: SimCell, start_m: Floats) -> None:
@@ -40,29 +41,52 @@ def _clearance_m(cell: SimCell) -> float:
     return 2 * float(least)
 
 
+def _free_depth_m(cell: SimCell, offset_m: Floats) -> float:
+    """How deep the tip gets before anything touches. A stepped pin meets its hole's edge only part way in."""
+    physics, free, blocked = cell.physics, 0.0, cell.physics.part.tightest_m
+    _place(cell, np.append(offset_m, 0.001))
+    mouth_m = physics.data.qpos[2] - 0.001
+    while blocked - free > _ABOVE_M:
+        middle = (free + blocked) / 2
+        physics.data.qpos[2] = mouth_m - middle
+        mujoco.mj_fwdPosition(physics.model, physics.data)
+        free, blocked = (free, middle) if physics.data.ncon else (middle, blocked)
+    return free
+
+
 def enters(cell: SimCell, offset_m: Floats) -> bool:
-    """Push the peg straight down from just above the surface, through the trials' own controller."""
-    _place(cell, np.append(offset_m, 0.0001))
-    goal = cell.tare().arm.pose[:3] - 0.003 * UP
-    for _ in range(_PUSH_STEPS):
+    """Push the peg straight down from just above what it would touch, through the trials' own controller.
+
+    Where there are chamfers, the arm gives way to them, and the peg has entered once it is past them.
+    """
+    part, free_m = cell.physics.part, _free_depth_m(cell, offset_m)
+    _place(cell, np.append(offset_m, _ABOVE_M - free_m))
+    lead_in_m = part.lead_in_m * (part.lead_in_m > _LEAST_CHAMFER_M)
+    entered_m = min(free_m + _ENTERED_M + 3 * lead_in_m, part.tightest_m - _ABOVE_M / 2)
+    goal, depths_m = cell.tare().arm.pose[:3] - 0.05 * UP, [-1.0] * _PUSH_STEPS
+    while (depth_m := cell.verdict().depth_m) > depths_m[-_PUSH_STEPS] + _LEAST_CHAMFER_M:
+        if depth_m > entered_m:
+            return True
+        depths_m.append(depth_m)
         try:
-            cell.step([hybrid(goal, np.zeros(3), _SPEED_M_S, -_PUSH_N * UP)])
+            push = hybrid(goal, np.zeros(3), _SPEED_M_S, -_PUSH_N * UP, floating=lead_in_m > 0)
+            here_m = cell.step([push]).arm.pose[:3]
         except Halted:
             return True  # the edge shoves the locked peg toward the hole, which a free one would enter
-        if cell.verdict().depth_m > _ENTERED_M:
-            return True
+        goal[:2] = here_m[:2] if lead_in_m else goal[:2]
     return False
 
 
 def capture_m(cell: SimCell) -> float:
     """The least offset, over all directions, beyond which the peg stays outside."""
     angles = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
-    least = cell.scene.part.clearance_mm / 1000 + 0.001
+    lead_in_m = cell.physics.part.lead_in_m
+    least = cell.scene.part.clearance_mm / 1000 + 0.001 + lead_in_m
     for way in np.vstack([cell.physics.part.face_normals, np.column_stack([np.cos(angles), np.sin(angles)])]):
         if enters(cell, least * way):
             continue
         inside, outside = 0.0, least
-        while outside - inside > _RESOLUTION_M:
+        while outside - inside > max(_RESOLUTION_M, lead_in_m / 100):
             middle = (inside + outside) / 2
             inside, outside = (middle, outside) if enters(cell, middle * way) else (inside, middle)
         least = inside

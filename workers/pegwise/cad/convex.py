@@ -50,8 +50,8 @@ def _bands(heights: Floats, stack: list[Geometry]) -> Iterator[range]:
     first, rate = next(index for index, shadow in enumerate(stack) if not shadow.is_empty), np.inf
     for index in range(first, len(stack) - 1):
         above, below, fall = stack[index], stack[index + 1], heights[index] - heights[index + 1]
-        points = shapely.points(shapely.get_coordinates(below))
-        growth = 0.0 if below is above else shapely.distance(above, points).max()
+        added = [] if below is above else polygons(below - above)
+        growth = max((2 * strip.area / strip.length for strip in added), default=0.0)
         if growth > (rate * fall if fall else 0) + _STEP_MM:
             yield range(first, index + 1)
             first = index if fall else index + 1
@@ -135,15 +135,12 @@ def _pieces(heights: Floats, stack: list[Geometry], mates: list[Geometry], gap_m
     """Vertices (n, 3) of each piece. `mates` are the other part's shadows at the same heights."""
     fine_mm, covered, pieces = min(0.006, gap_mm / 4), NOTHING, []
     for band in _bands(heights, stack):
-        # Of levels with one shadow only the highest counts, since pieces reach down.
-        kept = [band[0], *(below for above, below in pairwise(band) if stack[below] is not stack[above])]
-        flat_ends = [
-            above for above, below in pairwise(band) if below in kept and heights[above] > heights[below]
-        ]
+        # Pieces reach down, so levels count only where the shadow changes.
+        kept = {index for pair in pairwise(band) if stack[pair[0]] is not stack[pair[1]] for index in pair}
         fresh = (stack[band[-1]] - _grown(covered, fine_mm)).buffer(0.05, join_style="mitre")
         levels = [
             _Level(heights[index], stack[index], _allowed(stack[index], mates[index], gap_mm, fine_mm))
-            for index in sorted({*kept, *flat_ends})
+            for index in sorted({band[0], *kept})
         ]
         for piece in _cover(_within(levels, fresh), heights[-1] - 1):
             pieces.append(piece)

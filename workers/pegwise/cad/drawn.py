@@ -1,17 +1,23 @@
 """Meshes light enough to draw, however fine the files are. Millimetres."""
 
-import fast_simplification
 import numpy as np
 import trimesh
 from scipy.sparse import csr_array
 
 from pegwise.cad.mesh import Floats, Mesh
+from pegwise.cad.thinning import thinned
 
 _CREASE_COSINE = np.cos(np.radians(25))
 
 
+def nearby(mesh: Mesh, reach_mm: float) -> Mesh:
+    """The faces that come within this distance of the z axis, in x and in y."""
+    (left, right), (front, back) = mesh.spans(0), mesh.spans(1)
+    return mesh.only((np.maximum(left, front) < reach_mm) & (np.minimum(right, back) > -reach_mm))
+
+
 def cropped(mesh: Mesh, reach_mm: float) -> Mesh:
-    """What lies within this distance of the z axis, in x and in y."""
+    """Cut off at this distance from the z axis, in x and in y."""
     for way in np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]], float):
         if (mesh.vertices @ way).max() > reach_mm:
             vertices, faces, _ = trimesh.intersections.slice_faces_plane(
@@ -21,15 +27,12 @@ def cropped(mesh: Mesh, reach_mm: float) -> Mesh:
     return mesh
 
 
-def lightened(mesh: Mesh, faces: int) -> Mesh:
-    """With about this many faces at most, all turned outward."""
+def lightened(mesh: Mesh, faces: int, fine_mm: float) -> Mesh:
+    """With about this many faces at most, all turned outward. It is truest within `fine_mm` of the z axis."""
     cell_mm = 0.002
-    mesh = mesh.welded(cell_mm)
-    if len(mesh.faces) > faces:
-        mesh = Mesh(*fast_simplification.simplify(mesh.vertices, mesh.faces, target_count=faces)[:2])
-    while len(mesh.faces) > 3 * faces:  # loose triangles have no edges to collapse
+    mesh = thinned(mesh.welded(cell_mm), faces, fine_mm)
+    while len(mesh.faces) > 4 * faces:  # loose triangles have no neighbours to merge with
         mesh = mesh.welded(cell_mm := 2 * cell_mm)
-    mesh = mesh.only(np.linalg.norm(mesh.crosses(), axis=1) > 1e-7)
     if not mesh.is_wound_one_way():
         mended = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
         trimesh.repair.fix_winding(mended)
@@ -41,6 +44,7 @@ def lightened(mesh: Mesh, faces: int) -> Mesh:
 def corner_normals(mesh: Mesh) -> Floats:
     """(m, 3, 3): smooth along arcs, sharp at edges."""
     crosses = mesh.crosses()
+    crosses[~crosses.any(axis=1), 2] = 1e-30  # a face without area
     normals = crosses / np.linalg.norm(crosses, axis=1, keepdims=True)
     corners = mesh.faces.ravel()
     at_vertex = csr_array((np.ones(len(corners), bool), (np.arange(len(corners)), corners)))

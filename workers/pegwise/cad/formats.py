@@ -69,6 +69,12 @@ def read_binary_stl(content: bytes) -> list[Body]:
         ]
 
 
+def binary_stl(mesh: Mesh) -> bytes:
+    facets = np.zeros(len(mesh.faces), _STL_FACET)
+    facets["corners"] = mesh.vertices[mesh.faces]
+    return b"Pegwise, millimetres".ljust(80, b"\0") + len(facets).to_bytes(4, "little") + facets.tobytes()
+
+
 def read_text_stl(content: bytes) -> list[Body]:
     check_count(content.count(b"endfacet") + content.count(b"ENDFACET"))
     bodies, name, numbers, ended = [], "", array("d"), True
@@ -125,7 +131,13 @@ def read_obj(content: bytes) -> list[Body]:
     for (name, sides), rings in polygons.items():
         corners[name].frombytes(_triangulated(vertices, np.reshape(rings, (-1, sides))).tobytes())
     meshes = {name: Mesh(vertices, np.reshape(faces, (-1, 3))) for name, faces in corners.items()}
-    return [Body(name, mesh.only(np.arange(len(mesh.faces)))) for name, mesh in meshes.items()]
+    return [Body(name, _compact(mesh)) for name, mesh in meshes.items()]
+
+
+def _compact(mesh: Mesh) -> Mesh:
+    """Unlike `Mesh.only`, in a time that does not grow with the vertices of all the other bodies."""
+    used, renumbered = np.unique(mesh.faces, return_inverse=True)
+    return Mesh(mesh.vertices[used], renumbered.reshape(-1, 3))
 
 
 def _triangulated(vertices: Floats, rings: Indices) -> Indices:

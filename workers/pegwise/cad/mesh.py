@@ -13,11 +13,16 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 
-def row_groups(rows: NDArray[np.generic]) -> tuple[Indices, Indices]:
+def row_groups(rows: Indices) -> tuple[Indices, Indices]:
     """The first of each set of equal rows, and each row's set. `np.unique` by rows is far slower."""
-    order = np.lexsort(rows.T)
-    ranked = rows[order]
-    new = np.append(True, (ranked[1:] != ranked[:-1]).any(axis=1))[: len(rows)]
+    keys = np.zeros(len(rows), np.int64)
+    for column in rows.T if len(rows) else ():
+        span = int(np.ptp(column)) + 1
+        if int(keys.max() + 1) * span >= 2**63:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * span + (column - column.min())
+    order = np.argsort(keys, kind="stable")
+    new = np.diff(keys[order], prepend=-1) > 0
     groups = np.empty(len(rows), np.int64)
     groups[order] = np.cumsum(new) - 1
     return order[new], groups
@@ -55,8 +60,8 @@ class Mesh:
 
     def only(self, faces: Indices | NDArray[np.bool_]) -> "Mesh":
         """These faces, without the vertices that they do not use."""
-        used, renumbered = np.unique(self.faces[faces], return_inverse=True)
-        return Mesh(self.vertices[used], renumbered.reshape(-1, 3))
+        used = np.bincount(self.faces[faces].ravel(), minlength=len(self.vertices)) > 0
+        return Mesh(self.vertices[used], (np.cumsum(used) - 1)[self.faces[faces]])
 
     def weld(self, within: float) -> tuple["Mesh", Indices]:
         """Vertices in one cell of a grid become one. Also returns which faces are left, once each."""

@@ -46,7 +46,7 @@ def read_cad(path: Path, name: str) -> CadFile:
             raise BadInput(f"a CAD file holds at most {MAX_CAD_BYTES // 10**6} MB. Export a coarser mesh")
         bodies, in_mm = _parse(path)
         bodies = [body for body in bodies if len(body.mesh.faces)]
-        if in_mm and len(bodies) <= MAX_BODIES:
+        if in_mm and 1 < len(bodies) <= MAX_BODIES:
             bodies = [Body(body.name, body.mesh.welded(_weld_size(body.mesh))) for body in bodies]
         elif bodies:
             bodies = _solids(bodies)

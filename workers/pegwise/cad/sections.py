@@ -10,7 +10,7 @@ from pegwise.cad.mesh import Floats, Mesh
 TRUE_MM = 0.0007
 """How far a section's outline may lie from the mesh."""
 NOTHING = Polygon()
-_BESIDE_MM = 0.001
+_BESIDE_MM = 0.005  # a flat may be this uneven
 _MOST_LEVELS = 48
 _SLOPE_STEP_MM = 0.25
 
@@ -34,13 +34,16 @@ class Slicer:
         """Sections are cut down to the `window`."""
         self._mesh, self._window = mesh, window
         self._low, self._high = mesh.spans(2)
-        self._wound = mesh.is_wound_one_way()
+        self._wound, crosses = mesh.is_wound_one_way(), mesh.crosses()
+        self._areas, self._seen = (
+            np.linalg.norm(crosses, axis=1),
+            np.abs(crosses[:, 2]),
+        )  # the latter from above
 
     def levels(self, low: float, high: float) -> Floats:
         """Heights between which the section changes evenly: where flats lie, and slopes begin and end."""
-        crosses = self._mesh.crosses()
-        seen = np.abs(crosses[:, 2])  # twice the area from above
-        chosen = (seen > 1e-4 * np.linalg.norm(crosses, axis=1)) & (self._high >= low) & (self._low <= high)
+        seen = self._seen
+        chosen = (seen > 1e-4 * self._areas) & (self._high >= low) & (self._low <= high)
         for axis in (0, 1) if self._window else ():
             least, most = self._mesh.spans(axis)
             chosen &= (most >= self._window.bounds[axis]) & (least <= self._window.bounds[axis + 2])  # type: ignore[union-attr]
@@ -58,6 +61,17 @@ class Slicer:
             np.linspace(a, b, int((b - a) / step) + 2)[1:-1] for a, b in runs[np.ptp(runs, axis=1) > step]
         ]
         return np.concatenate([heights, run_ends, *along])
+
+    def cuts(self, heights: Floats) -> list[Geometry]:
+        """For heights that come `twice`. The two of a pair differ only where a flat lies between them."""
+        flat = (self._seen > 0.98 * self._areas) & (self._high - self._low < 2 * _BESIDE_MM)
+        flats, sections = np.append(self._low[flat], self._mesh.bounds[:, 2]), []
+        for z in heights[::2]:
+            if np.abs(flats - z).min() < 2 * _BESIDE_MM:
+                sections += [self.cut(z + _BESIDE_MM), self.cut(z - 1.5 * _BESIDE_MM)]
+            else:
+                sections += [self.cut(z)] * 2
+        return sections
 
     def cut(self, z: float) -> Geometry:
         segments = self._segments(z)
@@ -121,11 +135,12 @@ def _bridges(lines: np.ndarray) -> np.ndarray:
     return np.asarray(shapely.linestrings(np.reshape(bridges, (-1, 2, 2))))
 
 
-def probes(levels: Floats) -> tuple[Floats, Floats]:
-    """Each level twice, from the top down, and where to cut for it: just above, then just below."""
-    levels = np.sort(levels)[::-1]
-    levels = levels[np.append(True, np.diff(levels) < -2.5 * _BESIDE_MM)]
-    return np.repeat(levels, 2), (levels[:, None] + [_BESIDE_MM, -_BESIDE_MM]).ravel()
+def twice(levels: Floats) -> Floats:
+    """The distinct levels from the top down, each once for just above it and once for just below."""
+    kept = [levels.max()]
+    for level in np.sort(levels)[::-1]:
+        kept += [level] * bool(kept[-1] - level > _BESIDE_MM)
+    return np.repeat(kept, 2)
 
 
 def shadows(sections: list[Geometry]) -> list[Geometry]:

@@ -9,7 +9,7 @@ import shapely
 
 from pegwise.cad import mesh as cad
 from pegwise.cad.convex import hole_pieces, peg_pieces
-from pegwise.cad.drawn import corner_normals, cropped, lightened
+from pegwise.cad.drawn import corner_normals, cropped, lightened, nearby
 from pegwise.cad.fit import Fit
 from pegwise.cad.pair import Pair, assemble
 from pegwise.cad.read import read_cad
@@ -19,10 +19,8 @@ from pegwise.core.errors import BadInput
 from pegwise.core.scene import PartSpec
 from pegwise.sim.shapes import SHANK_M, Drawing, Mesh, PartGeometry, corners, edge_normals, extruded
 
-_FACES = 3000
+_FACES = 1500
 _PAD_MM = 4.0  # from the middle of a finger's pad to its end
-_OVERTRAVEL_MM = 3.0  # beyond the assembled pose, the fixture stops a peg that nothing else has
-_DEEPEST_MM = 45.0
 _TABLE_MM = 58.0  # below the mouth
 
 
@@ -32,8 +30,9 @@ def _drawable(mesh: cad.Mesh, faces: np.ndarray | slice = slice(None)) -> Mesh:
 
 
 def _drawing(pair: Pair, peg: cad.Mesh, radius_mm: float) -> Drawing:
-    hole, fit = lightened(cropped(pair.hole, radius_mm), _FACES), pair.fit
-    mouth = fit.hole[int(np.flatnonzero(fit.heights > -1e-6)[-1])]
+    fit = pair.fit
+    hole = cropped(lightened(nearby(pair.hole, radius_mm), _FACES, fit.reach_mm), radius_mm)
+    mouth = fit.hole[fit.mouth]
     bores = shapely.union_all(openings(mouth)).buffer(0.01)
     x, y, z = hole.vertices[hole.faces].mean(axis=1).T
     wall = shapely.contains_xy(bores, x, y) & (z < -0.001)
@@ -70,8 +69,8 @@ def _shapes(files: tuple[tuple[Path, int], ...], choice: MeshChoice) -> tuple[Fi
 def geometry_of(pair: Pair) -> PartGeometry:
     """Without the fixture's stop, and with the assembled pose as the floor."""
     fit, radius_mm = pair.fit, 30 + pair.fit.size_mm / 2
-    peg = lightened(pair.peg.moved([0, 0, fit.depth_mm]), _FACES)
-    height, left, right = _grasp_mm(peg, min(fit.depth_mm, _DEEPEST_MM))
+    peg = lightened(pair.peg.moved([0, 0, fit.depth_mm]), _FACES, fit.reach_mm)
+    height, left, right = _grasp_mm(peg, fit.depths_mm(None)[1])
     outline = fit.outline.simplify(0.005)
     return PartGeometry(
         spec=PartSpec(),
@@ -87,29 +86,16 @@ def geometry_of(pair: Pair) -> PartGeometry:
         tightest_m=fit.measured_at_mm / 1000,
         seat_radius_m=(fit.clearance_mm + shapely.maximum_inscribed_circle(outline).length) / 1000,
         plate_radius_m=radius_mm / 1000,
+        lead_in_m=fit.lead_in_mm / 1000,
         drawing=_drawing(pair, peg, radius_mm),
     )
-
-
-def depths_mm(fit: Fit, asked_mm: float | None) -> tuple[float, float]:
-    """The depth that counts as seated, and the depth at which the peg stops."""
-    floor = min(fit.stop_mm if fit.stop_mm <= fit.depth_mm + _OVERTRAVEL_MM else fit.depth_mm, _DEEPEST_MM)
-    if asked_mm is None:
-        return round(min(PartSpec().depth_mm, fit.depth_mm, floor - min(1, floor / 10)), 2), floor
-    if asked_mm > min(fit.stop_mm + 0.05, fit.depth_mm + _OVERTRAVEL_MM):
-        raise BadInput(
-            f"depth_mm is {asked_mm:g}, but the peg goes only {floor:.2f} mm past the hole's mouth"
-        )
-    if asked_mm > floor - 0.3:
-        floor = min(asked_mm + 1, fit.stop_mm)
-    return min(asked_mm, floor - 0.1), floor
 
 
 def imported_part(part: PartSpec) -> PartGeometry:
     assert part.meshes is not None
     fit, geometry = _shapes(tuple((path, path.stat().st_mtime_ns) for path in part.meshes), part.choice)
     try:
-        depth_mm, floor_mm = depths_mm(fit, part.depth_mm if "depth_mm" in part.model_fields_set else None)
+        depth_mm, floor_mm = fit.depths_mm(part.depth_mm if "depth_mm" in part.model_fields_set else None)
     except BadInput as error:
         raise BadInput(f"{part.hole_mesh}: {error}") from error
     stop_m = (

@@ -43,6 +43,7 @@ _ARM_INERTIA = 1e6
 _GRIPPER_KG = 1.0
 # Contact firms up over this last gap. Without it a pressed peg hops off the surface every few steps.
 _SKIN_M = 0.00001
+_MANY_PAIRS = 500  # of convex pieces. With fewer, a tree of bounding boxes costs more than it saves
 
 
 def _text(values: Any) -> str:
@@ -204,12 +205,13 @@ def build_model(scene: Scene, part: PartGeometry, sensors: Sensors) -> Any:
         if fixture
         else _arm("hole", hold_height_m(part), _hole_tool(part), hole)
     )
+    midphase = "enable" if len(part.peg_pieces) * len(part.hole_pieces) > _MANY_PAIRS else "disable"
     on_wrist = sensors.camera == WRIST
     tool = _peg_tool(part) + (_wrist_camera(scene, part) if on_wrist else "")
     return mujoco.MjModel.from_xml_string(f"""
 <mujoco>
   <option timestep="{PHYSICS_STEP_S}" gravity="0 0 0" cone="elliptic" tolerance="1e-15" ccd_tolerance="1e-8">
-    <flag eulerdamp="disable" multiccd="disable" midphase="disable" island="disable"
+    <flag eulerdamp="disable" multiccd="disable" midphase="{midphase}" island="disable"
           sensor="disable" actuation="disable"/>
   </option>
   <statistic extent="1"/>

@@ -130,6 +130,7 @@ class Physics:
     def block(self) -> None:
         """Fill the lower half of the hole."""
         self._floor.pos[2] = self._floor_z + self.part.floor_m / 2
+        self.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE.value  # its boxes do not move
 
     def lock_grasp(self) -> None:
         """The peg can neither shift nor turn. It still gives along its axis, which keeps a push finite."""

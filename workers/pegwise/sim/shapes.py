@@ -48,6 +48,7 @@ class PartGeometry:
     seat_radius_m: float  # a tip farther from the axis than this is beside the hole
     plate_radius_m: float
     drawing: Drawing
+    lead_in_m: float = 0.0  # width of the chamfers
 
 
 def _ring(sides: int, radius: float) -> Floats:
