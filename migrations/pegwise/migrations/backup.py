@@ -1,6 +1,7 @@
 """One ZIP file with an installation as it was at one moment, made while it runs or not."""
 
 import hashlib
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,7 +23,11 @@ from pegwise.migrations.rows import Tally, column_names, last_id, product_tables
 from pegwise.migrations.upgrade import known_revisions, revision_of, whole_transaction
 
 MANIFEST, FORMAT = "manifest.json", 1
-_PATH = r"^(artifacts/[0-9a-f]{2}/[0-9a-f]{64}|tls/(cert|key)\.pem|workers/[\w-]+/outbox/\d+\.(json|file))$"
+_KEYS = ("cert.pem", "key.pem", "opcua.der", "opcua.key.pem")  # which browsers, workers and PLCs trust
+_PATH = (
+    rf"^(artifacts/[0-9a-f]{{2}}/[0-9a-f]{{64}}|tls/({'|'.join(map(re.escape, _KEYS))})"
+    r"|workers/[\w-]+/outbox/\d+\.(json|file))$"
+)
 
 
 class TableEntry(BaseModel):
@@ -86,7 +91,7 @@ def _write(archive: zipfile.ZipFile, data: DataFolder) -> Manifest:
                 last_id=last_id(connection, table),
             )
     # A file is stored before any row names it, so these are all that the rows need.
-    for path in (*data.tls.glob("cert.pem"), *data.tls.glob("key.pem"), *data.stored_files()):
+    for path in (*filter(Path.exists, (data.tls / name for name in _KEYS)), *data.stored_files()):
         name, sha256 = _add_file(archive, data, path)
         if path.suffix or sha256 == path.name:
             manifest.files[name] = sha256

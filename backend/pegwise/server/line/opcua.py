@@ -95,8 +95,7 @@ def _make_certificate(certificate: Path, key: Path) -> None:
     uses = [ExtendedKeyUsageOID.SERVER_AUTH]
     made = cert_gen.generate_self_signed_app_certificate(secret, "Pegwise", {}, names, uses, _LIFETIME_DAYS)
     key.parent.mkdir(mode=0o700, exist_ok=True)
-    write_durably(key, cert_gen.dump_private_key_as_pem(secret))
-    key.chmod(0o600)
+    write_durably(key, cert_gen.dump_private_key_as_pem(secret), private=True)
     write_durably(certificate, made.public_bytes(Encoding.DER))
 
 
