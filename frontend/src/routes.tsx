@@ -13,6 +13,7 @@ import { TrainPage } from "./features/jobs/TrainPage";
 import { LightingsPage } from "./features/lightings/LightingsPage";
 import { OperatePage } from "./features/operate/OperatePage";
 import { OverviewPage } from "./features/overview/OverviewPage";
+import { CadFilesPage, CadPage } from "./features/parts/CadPage";
 import { EditPartPage, NewPartPage } from "./features/parts/PartForm";
 import { PartPage } from "./features/parts/PartPage";
 import { PartsPage } from "./features/parts/PartsPage";
@@ -58,6 +59,8 @@ const pages = [
     element: <For needed="operator" />,
     children: [
       { path: "/parts/new", Component: NewPartPage },
+      { path: "/parts/cad", Component: CadFilesPage },
+      { path: "/parts/cad/:jobId", Component: CadPage },
       { path: "/parts/:partId/edit", Component: EditPartPage },
       { path: "/lightings", Component: LightingsPage },
       { path: "/jobs/:jobId", Component: JobPage },

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+from pegwise.core.files import Sha256
 
 MAX_CAD_BYTES = 400_000_000
 MAX_TRIANGLES = 2_000_000
@@ -14,6 +16,14 @@ Unit = Literal["mm", "cm", "m", "in"]
 UNIT_MM: dict[Unit, float] = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 Axis = Literal["-z", "+z", "-y", "+y", "-x", "+x"]
 BodyNumber = Annotated[int, Field(ge=1, le=MAX_BODIES)]
+UploadName = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]+$")]
+
+
+class UploadedFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: Sha256 = Field(description="From `POST /api/cad-files`")
+    name: UploadName = Field(description="For messages")
 
 
 class MeshChoice(BaseModel):
@@ -72,3 +82,14 @@ class ImportReport(BaseModel):
     holes: list[Hole] = Field(description="`hole_number` counts these from 1")
     refusal: str | None
     figures: CadFigures | None = Field(description="Null after a refusal")
+
+
+class PartCad(BaseModel):
+    """What an imported part keeps: its two meshes, assembled and in millimetres, by their hashes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    peg: Sha256
+    hole: Sha256
+    sources: list[UploadName] = Field(max_length=2, description="The names of the files that it came from")
+    figures: CadFigures

@@ -3,7 +3,12 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Annotated
 from uuid import uuid4
+
+from pydantic import StringConstraints
+
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 
 def sha256_of(path: Path) -> str:

@@ -5,13 +5,17 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from pegwise.core.cad import MeshChoice, UploadedFile
 from pegwise.core.orders import QUALIFYING_PIECES, Production
+from pegwise.core.rehearsal import MOST_LIGHTINGS
 from pegwise.core.scene import Shape
 from pegwise.core.sensors import Arms
 
 SkillName = Literal["seam", "touch"]
 DemonstratedBy = Literal["policy", "person"]
-JobKind = Literal["teach", "run", "train", "tune", "demonstrate", "lineup", "retract", "commission"]
+JobKind = Literal[
+    "teach", "run", "train", "tune", "import", "rehearse", "demonstrate", "lineup", "retract", "commission"
+]
 CommissionStep = Literal[
     "check", "look", "push", "jog", "freedrive", "activate", "grip", "release", "calibrate"
 ]
@@ -197,6 +201,36 @@ class TuneRequest(_Request):
     pieces: int = Field(default=100, ge=FEWEST_LESSONS, le=1000, description="The newest, at most")
 
 
+class ImportRequest(_Request):
+    """Measures a peg and its hole. A part is then made with this job's id."""
+
+    kind: Literal["import"]
+    files: list[UploadedFile] = Field(min_length=1, max_length=2, description="Peg and hole, or one assembly")
+    choice: MeshChoice = Field(default=MeshChoice(), description="What is left out is proposed")
+
+
+class RehearseRequest(_Request):
+    """Teaches the seam skill and inserts new pieces under each lighting, all in simulation."""
+
+    kind: Literal["rehearse"]
+    part_id: RowId
+    lighting_ids: list[RowId] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MOST_LIGHTINGS,
+        description=f"If left out, the first {MOST_LIGHTINGS}",
+    )
+    trials: int = Field(default=20, ge=1, le=1000, description="For each lighting")
+    speed_mm_s: float = Field(default=5.0, ge=1, le=20)
+    offset_mm: float = Field(
+        default=5.0, ge=0, le=25, description="How far off a piece may start, in x and y"
+    )
+    yaw_deg: float = Field(default=5.0, ge=0, le=180, description="How far it may be turned in the fingers")
+    seed: Seed = 0
+
+
 PartRequest = TeachRequest | RunRequest | DemonstrateRequest | LineupRequest
 CellRequest = PartRequest | RetractRequest | CommissionRequest
-JobRequest = Annotated[CellRequest | TrainRequest | TuneRequest, Field(discriminator="kind")]
+JobRequest = Annotated[
+    CellRequest | TrainRequest | TuneRequest | ImportRequest | RehearseRequest, Field(discriminator="kind")
+]

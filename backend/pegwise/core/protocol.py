@@ -6,19 +6,20 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from pegwise.core.cad import PartCad
 from pegwise.core.evidence import Evidence
+from pegwise.core.files import Sha256 as Sha256
 from pegwise.core.jobs import JobRequest
 from pegwise.core.orders import Order
 from pegwise.core.plans import Lesson, Plan
 from pegwise.core.results import Failure, TeachReport
-from pegwise.core.scene import Scene
+from pegwise.core.scene import LightingSpec, Scene
 from pegwise.core.sensors import SEAM_SENSORS, Sensors
 from pegwise.core.setup import Setup
 
 LIVE_VERSION = 1
 BASIS_FILE = "touch-basis.safetensors"
 
-Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,119}$")]
 EndState = Literal["succeeded", "failed", "cancelled", "stopped", "interrupted"]
 Purpose = Literal["proof", "production"]
@@ -79,6 +80,9 @@ class Assignment(BaseModel):
     setup: Setup | None = Field(default=None, description="A real cell's")
     basis: Sha256 | None = Field(default=None, description="A real cell's calibration of its fingers")
     photo: Sha256 | None = None
+    cad: PartCad | None = None
+    lightings: list[LightingSpec] = Field(default=[], description="To rehearse under")
+    subject: str = Field(default="", description="A hash of the part that is rehearsed")
     recipe_id: UUID | None = Field(default=None, description="To run, or for Teach to start from")
     recipe: Sha256 | None = None
     weights: dict[FileName, Sha256] = {}

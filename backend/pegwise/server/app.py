@@ -16,7 +16,7 @@ from pegwise.core.database import Database
 from pegwise.core.queue import JobQueue
 from pegwise.core.settings import DataFolder, ServerSettings
 from pegwise.core.tables import CellRow
-from pegwise.server import demonstrations, guide, lightings, metrics, parts, recipes, results
+from pegwise.server import cad, demonstrations, guide, lightings, metrics, parts, recipes, results
 from pegwise.server.alarms import routes as alarms
 from pegwise.server.artifacts import ArtifactStore
 from pegwise.server.auth import audit, sessions, tokens, users
@@ -110,7 +110,20 @@ def create_app(settings: ServerSettings) -> FastAPI:
     app.add_middleware(metrics.Timing)
     explain_errors(app)
     people = (sessions, tokens, users, audit, control, alarms, webhook, workers, metrics)
-    work = (cells, jog, parts, lightings, jobs, recipes, results, demonstrations, guide, production, line)
+    work = (
+        cells,
+        jog,
+        parts,
+        cad,
+        lightings,
+        jobs,
+        recipes,
+        results,
+        demonstrations,
+        guide,
+        production,
+        line,
+    )
     for router in (status, *(feature.router for feature in (*people, *work))):
         app.include_router(router, prefix="/api", dependencies=[Depends(permit, scope="function")])
     for feature in (join, link, claim, hand_in, checkpoints, production_hand_in):

@@ -14,6 +14,9 @@ from fastapi.responses import FileResponse
 from pegwise.core.files import move_durably, sha256_of, write_durably
 from pegwise.server.problems import Refusal
 
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
+
 
 class ArtifactStore:
     def __init__(self, root: Path) -> None:

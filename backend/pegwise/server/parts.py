@@ -4,6 +4,7 @@ import asyncio
 import io
 from datetime import datetime
 from pathlib import Path
+from uuid import UUID
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
@@ -12,17 +13,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
+from pegwise.core.cad import PartCad
 from pegwise.core.photos import read_photo
 from pegwise.core.protocol import Sha256
 from pegwise.core.scene import Colour, PlainPart
 from pegwise.core.tables import PartRow, PhotoRow
+from pegwise.server.artifacts import FILE_BODY
+from pegwise.server.cad import cad_of, imported_by
 from pegwise.server.context import PathId, Server, Services
 from pegwise.server.names import Name, locked_ids, require_unlocked, set_name
 from pegwise.server.problems import Refusal, find
 
 THUMBNAIL_PX = 384
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
-FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
 
 router = APIRouter(tags=["parts"])
 _decoding = asyncio.Lock()  # a decoded phone photo takes hundreds of megabytes
@@ -39,6 +41,10 @@ class NewPart(BaseModel):
     name: Name
     spec: PartFields = PartFields.model_validate({})
     photo_id: Sha256 | None = Field(default=None, description="From `POST /api/photos`")
+    import_job_id: UUID | None = Field(
+        default=None,
+        description="Its meshes replace the shape, size and clearance. Left out, a part keeps those it has",
+    )
 
 
 class Part(BaseModel):
@@ -46,6 +52,7 @@ class Part(BaseModel):
     name: str
     spec: PartFields
     photo_id: str | None
+    cad: PartCad | None
     locked: bool = Field(description="It has results or a job under way, and cannot be changed or deleted")
     created_at: datetime
 
@@ -59,15 +66,39 @@ class Photo(BaseModel):
 def _show(row: PartRow, locked: bool) -> Part:
     spec = PartFields.model_validate(row.spec)
     return Part(
-        id=row.id, name=row.name, spec=spec, photo_id=row.photo_id, locked=locked, created_at=row.created_at
+        id=row.id,
+        name=row.name,
+        spec=spec,
+        photo_id=row.photo_id,
+        cad=cad_of(row),
+        locked=locked,
+        created_at=row.created_at,
     )
 
 
-def _save(session: Session, row: PartRow, body: NewPart) -> Part:
+def _as_measured(spec: PartFields, cad: PartCad) -> PartFields:
+    """The simulator uses the meshes. These figures are for whatever else asks for a part's size."""
+    figures = cad.figures
+    depth_mm = spec.depth_mm if "depth_mm" in spec.model_fields_set else figures.depth_mm
+    if depth_mm > (deepest_mm := round(figures.floor_mm - 0.1, 2)):
+        reason = (
+            f"The peg stops at {figures.floor_mm:g} mm, so at most {deepest_mm:g} mm can count as seated."
+        )
+        raise Refusal(422, reason, "spec.depth_mm")
+    sizes = {
+        "size_mm": min(max(figures.size_mm, 2), 30),
+        "clearance_mm": min(max(figures.clearance_mm, 0.02), 4),
+    }
+    return spec.model_copy(update={"shape": "round", "depth_mm": depth_mm, **sizes})
+
+
+def _save(server: Services, session: Session, row: PartRow, body: NewPart) -> Part:
     if body.photo_id is not None and session.get(PhotoRow, body.photo_id) is None:
         raise Refusal(422, "That photo is not on the server. Upload it first.", "photo_id")
     set_name(session, row, body.name)
-    row.spec, row.photo_id = body.spec.model_dump(), body.photo_id
+    cad = cad_of(row) if body.import_job_id is None else imported_by(server, session, body.import_job_id)
+    row.spec = (body.spec if cad is None else _as_measured(body.spec, cad)).model_dump()
+    row.photo_id, row.cad = body.photo_id, None if cad is None else cad.model_dump(mode="json")
     session.add(row)
     session.flush()
     return _show(row, locked=False)
@@ -83,7 +114,7 @@ def list_parts(server: Server) -> list[Part]:
 @router.post("/parts", status_code=201)
 def create_part(server: Server, body: NewPart) -> Part:
     with server.database.write() as session:
-        return _save(session, PartRow(), body)
+        return _save(server, session, PartRow(), body)
 
 
 @router.get("/parts/{part_id}")
@@ -97,7 +128,7 @@ def replace_part(server: Server, part_id: PathId, body: NewPart) -> Part:
     with server.database.write() as session:
         row = find(session, PartRow, part_id, "part")
         require_unlocked(session, row)
-        return _save(session, row, body)
+        return _save(server, session, row, body)
 
 
 @router.delete("/parts/{part_id}", status_code=204)

@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Query, Request, Response
@@ -14,9 +14,10 @@ from starlette.concurrency import run_in_threadpool
 from pegwise.core.jobs import SIMULATED_CELL
 from pegwise.core.scene import LightingSpec
 from pegwise.core.tables import CellRow, LightingRow, PartRow, RecipeRow
+from pegwise.server.artifacts import FILE_BODY
 from pegwise.server.context import Server, Services
 from pegwise.server.names import Name, attachment, name_key, set_name
-from pegwise.server.parts import FILE_BODY, PartFields, store_photo
+from pegwise.server.parts import PartFields, store_photo
 from pegwise.server.problems import Refusal, find
 from pegwise.server.recipes import CellId, Origin, Recipe, show_recipe
 from pegwise.server.recipes_file import Manifest, RecipeFile, pack, unpack
@@ -54,26 +55,31 @@ def export_recipe(server: Server, recipe_id: UUID) -> Archive:
         place = {
             "part_name": part.name,
             "part": part.spec,
+            "cad": part.cad,
             "lighting": {"name": lighting.name, **lighting.spec},
         }
         made = {"skill": row.skill, "method": row.method, "origin": origin, "report": row.report}
     photo = None if part.photo_id is None else server.artifacts.existing(part.photo_id).read_bytes()
     weights = server.artifacts.existing(row.sha256).read_bytes()
-    content = pack(RecipeFile(Manifest.model_validate(place | made), weights, photo))
+    meshes = (
+        [server.artifacts.existing(part.cad[k]).read_bytes() for k in ("peg", "hole")] if part.cad else []
+    )
+    content = pack(RecipeFile(Manifest.model_validate(place | made), weights, photo, meshes))
     stem = f"{row.skill} recipe {row.version} for {part.name} under {lighting.name}"
     return Archive(content, headers=attachment(stem, "pegwise"))
 
 
 def _match(session: Session, new: PartRow | LightingRow, name: str, model: type[BaseModel], noun: str) -> int:
     """The id of the part or lighting of that name, which is added if there is none."""
-    table = type(new)
-    known = session.execute(select(table.id, table.spec).filter_by(name_key=name_key(name))).first()
+    table: Any = type(new)
+    known = session.scalar(select(table).filter_by(name_key=name_key(name)))
     if known is None:
         set_name(session, new, name)
         session.add(new)
         session.flush()
         return new.id
-    if model.model_validate(known.spec) != model.model_validate(new.spec):
+    same_meshes = getattr(known, "cad", None) == getattr(new, "cad", None)
+    if model.model_validate(known.spec) != model.model_validate(new.spec) or not same_meshes:
         reason = f'The {noun} "{name}" here differs from the one in the file. Import it under another name.'
         raise Refusal(409, reason, f"{noun}_name")
     return int(known.id)
@@ -86,6 +92,9 @@ def _import(server: Services, upload: Path, to: Destination) -> Recipe:
         upload.write_bytes(file.photo)
         photo_id = store_photo(server, upload).id
     part = PartRow(spec=manifest.part.model_dump(), photo_id=photo_id)
+    part.cad = None if manifest.cad is None else manifest.cad.model_dump(mode="json")
+    for mesh in file.meshes:
+        server.artifacts.add(mesh)
     lighting = LightingRow(spec=manifest.lighting.model_dump(exclude={"name"}))
     with server.database.write() as session:
         cell = find(session, CellRow, to.cell_id, "cell")

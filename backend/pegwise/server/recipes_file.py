@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 from safetensors import SafetensorError, deserialize
 
+from pegwise.core.cad import HOLE_FILE, PEG_FILE, PartCad
 from pegwise.core.errors import BadInput
 from pegwise.core.jobs import SkillName
 from pegwise.core.results import TeachReport
@@ -24,6 +25,7 @@ FORMAT = 1
 MAX_BYTES = 100_000_000
 MAX_JSON_BYTES = 4_000_000
 MANIFEST, WEIGHTS, PHOTO, SUMS = "recipe.json", "recipe.safetensors", "surface.png", "SHA256SUMS"
+MESHES = PEG_FILE, HOLE_FILE
 _FOREIGN = "This is not a Pegwise recipe file. Make one with Export on a recipe's page."
 _NEWER = "A newer Pegwise made this recipe. Upgrade this installation to import it."
 
@@ -36,6 +38,7 @@ class Manifest(BaseModel):
     method: str = Field(pattern=r"^[a-z-]{1,40}$")
     part_name: Name
     part: PartFields
+    cad: PartCad | None = None
     lighting: NewLighting
     origin: Origin
     report: TeachReport | None
@@ -46,6 +49,7 @@ class RecipeFile:
     manifest: Manifest
     weights: bytes
     photo: bytes | None
+    meshes: list[bytes] = field(default_factory=list)  # an imported part's peg and hole
 
     def card(self) -> dict[str, Any]:
         """From the weights' own header, which is JSON after its length in eight bytes."""
@@ -72,6 +76,7 @@ def _sums(members: dict[str, bytes]) -> bytes:
 def pack(file: RecipeFile) -> bytes:
     members = {MANIFEST: file.manifest.model_dump_json(indent=1).encode(), WEIGHTS: file.weights}
     members |= {} if file.photo is None else {PHOTO: file.photo}
+    members |= dict(zip(MESHES, file.meshes, strict=False))
     with io.BytesIO() as packed:
         with ZipFile(packed, "w") as archive:
             for name, content in (members | {SUMS: _sums(members)}).items():
@@ -86,12 +91,12 @@ def _members(path: Path) -> dict[str, bytes]:
     try:
         with ZipFile(path) as archive:
             entries = archive.infolist()
-            if sorted(e.filename for e in entries if e.filename != PHOTO) != sorted(
+            if sorted(e.filename for e in entries if e.filename not in (PHOTO, *MESHES)) != sorted(
                 [MANIFEST, WEIGHTS, SUMS]
             ):
                 raise BadInput(_FOREIGN)
             # Nothing is inflated, so a small file cannot fill the memory.
-            if len(entries) > 4 or any(entry.compress_type != ZIP_STORED for entry in entries):
+            if len(entries) > 6 or any(entry.compress_type != ZIP_STORED for entry in entries):
                 raise BadInput("This recipe file was unpacked and packed again. Use it as it was exported.")
             return {entry.filename: archive.read(entry) for entry in entries}
     except (BadZipFile, EOFError, OSError, OverflowError, RuntimeError, ValueError) as error:
@@ -110,7 +115,11 @@ def unpack(path: Path) -> RecipeFile:
         fields = from_json(members[MANIFEST], allow_inf_nan=False)
         if fields["format"] > FORMAT:
             raise BadInput(_NEWER)
-        file = RecipeFile(Manifest.model_validate(fields), members[WEIGHTS], members.get(PHOTO))
+        manifest, meshes = Manifest.model_validate(fields), [members[m] for m in MESHES if m in members]
+        named = [manifest.cad.peg, manifest.cad.hole] if manifest.cad else []
+        if [hashlib.sha256(mesh).hexdigest() for mesh in meshes] != named:
+            raise BadInput(_FOREIGN)
+        file = RecipeFile(manifest, members[WEIGHTS], members.get(PHOTO), meshes)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))[:100]

@@ -706,6 +706,83 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/cad-files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload Cad File
+         * @description The body is an STL, OBJ or STEP file. An `import` job reads it.
+         */
+        post: operations["upload_cad_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/{job_id}/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Import Report
+         * @description There is one after a refusal too, unless a file could not be read.
+         */
+        get: operations["get_import_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/{job_id}/rehearsal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Rehearsal */
+        get: operations["get_rehearsal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/parts/{part_id}/meshes/{which}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Part Mesh
+         * @description Binary STL in millimetres, assembled, with the hole's mouth at the origin and the push along -z.
+         */
+        get: operations["download_part_mesh"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/lightings": {
         parameters: {
             query?: never;
@@ -1609,6 +1686,57 @@ export interface components {
             /** Next */
             next: number | null;
         };
+        /** CadFigures */
+        CadFigures: {
+            /**
+             * Size Mm
+             * @description Across the peg's mating end, corner to corner
+             */
+            size_mm: number;
+            /**
+             * Clearance Mm
+             * @description Twice the least sideways gap
+             */
+            clearance_mm: number;
+            /**
+             * Floor Mm
+             * @description Depth of the tip below the hole's mouth when the peg stops
+             */
+            floor_mm: number;
+            /**
+             * Depth Mm
+             * @description A depth that could count as seated
+             */
+            depth_mm: number;
+            /**
+             * Lead In Mm
+             * @description Width of the chamfers
+             */
+            lead_in_mm: number;
+            /**
+             * Pieces
+             * @description Convex pieces in the simulation
+             */
+            pieces: number;
+            /**
+             * Outline Mm
+             * @description Rings of the peg's mating end, seen from above
+             */
+            outline_mm: [
+                number,
+                number
+            ][][];
+        };
+        /** CadUpload */
+        CadUpload: {
+            /** Id */
+            id: string;
+            /**
+             * Size
+             * @description Bytes
+             */
+            size: number;
+        };
         /** Camera */
         Camera: {
             /**
@@ -2329,6 +2457,85 @@ export interface components {
             /** Version */
             version: string;
         };
+        /** Hole */
+        Hole: {
+            /**
+             * Centre Mm
+             * @description Of its mouth
+             */
+            centre_mm: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Size Mm
+             * @description Across its narrowest wall, corner to corner
+             */
+            size_mm: number;
+            /**
+             * Post
+             * @description No hole, but a post that a collar could go over
+             */
+            post: boolean;
+        };
+        /**
+         * ImportReport
+         * @description Places are in the frame of the job's `peg.stl` and `hole.stl`, in which the peg is pushed along -z.
+         */
+        ImportReport: {
+            /**
+             * Peg Bodies
+             * @description Names, where the file has any
+             */
+            peg_bodies: string[];
+            /** Hole Bodies */
+            hole_bodies: string[];
+            /** Triangles */
+            triangles: number;
+            /**
+             * Unit Stated
+             * @description The files state their unit, as STEP does
+             */
+            unit_stated: boolean;
+            /** @description With what was left open filled in, for a person to confirm */
+            choice: components["schemas"]["MeshChoice"];
+            /**
+             * Holes
+             * @description `hole_number` counts these from 1
+             */
+            holes: components["schemas"]["Hole"][];
+            /** Refusal */
+            refusal: string | null;
+            /** @description Null after a refusal */
+            figures: components["schemas"]["CadFigures"] | null;
+        };
+        /**
+         * ImportRequest
+         * @description Measures a peg and its hole. A part is then made with this job's id.
+         */
+        ImportRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "import";
+            /**
+             * Files
+             * @description Peg and hole, or one assembly
+             */
+            files: components["schemas"]["UploadedFile"][];
+            /**
+             * @description What is left out is proposed
+             * @default {}
+             */
+            choice?: components["schemas"]["MeshChoice"];
+        };
         /** Invitation */
         Invitation: {
             /** Url */
@@ -2380,7 +2587,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "teach" | "run" | "train" | "tune" | "demonstrate" | "lineup" | "retract" | "commission";
+            kind: "teach" | "run" | "train" | "tune" | "import" | "rehearse" | "demonstrate" | "lineup" | "retract" | "commission";
             /**
              * Skill
              * @enum {string}
@@ -2396,7 +2603,7 @@ export interface components {
             /** Cancel Requested */
             cancel_requested: boolean;
             /** Request */
-            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"];
+            request: components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"] | components["schemas"]["ImportRequest"] | components["schemas"]["RehearseRequest"];
             /** Seed */
             seed: number;
             /** Requested By */
@@ -2523,6 +2730,80 @@ export interface components {
              */
             created_at: string;
         };
+        /** LightingOutcome */
+        LightingOutcome: {
+            /** Trials */
+            trials: number;
+            /** Successes */
+            successes: number;
+            /**
+             * Interval
+             * @description Of the share of successes: 95%, by Wilson
+             */
+            interval: [
+                number,
+                number
+            ];
+            /** False Successes */
+            false_successes: number;
+            /** Failures */
+            failures: {
+                [key: string]: number;
+            };
+            /**
+             * Mean Cycle S
+             * @description Over the successes
+             */
+            mean_cycle_s: number | null;
+            /** Peak Force N */
+            peak_force_n: number | null;
+            lighting: components["schemas"]["LightingSpec"];
+            /**
+             * Teach S
+             * @description Of the robot's time, and tuning
+             */
+            teach_s: number | null;
+            /**
+             * Refused
+             * @description Why Teach made no recipe, which fails all trials
+             */
+            refused: string | null;
+        };
+        /** LightingSpec */
+        LightingSpec: {
+            /**
+             * Name
+             * @default overhead
+             */
+            name?: string;
+            /**
+             * Azimuth Deg
+             * @description 0 is the camera's side
+             * @default 0
+             */
+            azimuth_deg?: number;
+            /**
+             * Elevation Deg
+             * @default 70
+             */
+            elevation_deg?: number;
+            /**
+             * Intensity
+             * @description Diffuse light, which casts shadows
+             * @default 0.7
+             */
+            intensity?: number;
+            /**
+             * Ambient
+             * @default 0.3
+             */
+            ambient?: number;
+            /**
+             * Color
+             * @default #ffffff
+             */
+            color?: string;
+        };
         /** LineRequest */
         LineRequest: {
             /** Piece Serial */
@@ -2630,6 +2911,39 @@ export interface components {
             /** Password */
             password: string;
         };
+        /**
+         * MeshChoice
+         * @description How to read a peg and its hole from their files.
+         */
+        MeshChoice: {
+            /**
+             * Mesh Unit
+             * @description Of STL and OBJ. Needed where size leaves doubt
+             */
+            mesh_unit?: ("mm" | "cm" | "m" | "in") | null;
+            /**
+             * Mesh Axis
+             * @description The way the peg is pushed, in the hole's file
+             */
+            mesh_axis?: ("-z" | "+z" | "-y" | "+y" | "-x" | "+x") | null;
+            /**
+             * Peg Body
+             * @description Which of its file's bodies is the peg
+             */
+            peg_body?: number | null;
+            /** Hole Body */
+            hole_body?: number | null;
+            /**
+             * Hole Number
+             * @description Put the peg into this hole, instead of where its file has it
+             */
+            hole_number?: number | null;
+            /**
+             * Peg Axis
+             * @description With hole_number: where the tip points, in its file
+             */
+            peg_axis?: ("-z" | "+z" | "-y" | "+y" | "-x" | "+x") | null;
+        };
         /** MotionLimits */
         MotionLimits: {
             /**
@@ -2726,6 +3040,11 @@ export interface components {
              * @description From `POST /api/photos`
              */
             photo_id?: string | null;
+            /**
+             * Import Job Id
+             * @description Its meshes replace the shape, size and clearance. Left out, a part keeps those it has
+             */
+            import_job_id?: string | null;
         };
         /** NewRequest */
         NewRequest: {
@@ -2807,6 +3126,34 @@ export interface components {
              */
             taught_at: string;
         };
+        /** Outcome */
+        Outcome: {
+            /** Trials */
+            trials: number;
+            /** Successes */
+            successes: number;
+            /**
+             * Interval
+             * @description Of the share of successes: 95%, by Wilson
+             */
+            interval: [
+                number,
+                number
+            ];
+            /** False Successes */
+            false_successes: number;
+            /** Failures */
+            failures: {
+                [key: string]: number;
+            };
+            /**
+             * Mean Cycle S
+             * @description Over the successes
+             */
+            mean_cycle_s: number | null;
+            /** Peak Force N */
+            peak_force_n: number | null;
+        };
         /** Part */
         Part: {
             /** Id */
@@ -2816,6 +3163,7 @@ export interface components {
             spec: components["schemas"]["PartFields"];
             /** Photo Id */
             photo_id: string | null;
+            cad: components["schemas"]["PartCad"] | null;
             /**
              * Locked
              * @description It has results or a job under way, and cannot be changed or deleted
@@ -2826,6 +3174,22 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /**
+         * PartCad
+         * @description What an imported part keeps: its two meshes, assembled and in millimetres, by their hashes.
+         */
+        PartCad: {
+            /** Peg */
+            peg: string;
+            /** Hole */
+            hole: string;
+            /**
+             * Sources
+             * @description The names of the files that it came from
+             */
+            sources: string[];
+            figures: components["schemas"]["CadFigures"];
         };
         /**
          * PartFields
@@ -3332,6 +3696,73 @@ export interface components {
              * @enum {string}
              */
             choice: "retract" | "retry" | "skip" | "end";
+        };
+        /** RehearsalNow */
+        RehearsalNow: {
+            /**
+             * Subject
+             * @description A hash of the part as it was
+             */
+            subject: string;
+            /** Lightings */
+            lightings: components["schemas"]["LightingOutcome"][];
+            overall: components["schemas"]["Outcome"];
+            /**
+             * Outdated
+             * @description The part has been changed or deleted since
+             */
+            outdated: boolean;
+        };
+        /**
+         * RehearseRequest
+         * @description Teaches the seam skill and inserts new pieces under each lighting, all in simulation.
+         */
+        RehearseRequest: {
+            /**
+             * Id
+             * @description The job's id. Repeating it returns the first job
+             */
+            id?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "rehearse";
+            /** Part Id */
+            part_id: number;
+            /**
+             * Lighting Ids
+             * @description If left out, the first 12
+             */
+            lighting_ids?: number[] | null;
+            /**
+             * Trials
+             * @description For each lighting
+             * @default 20
+             */
+            trials?: number;
+            /**
+             * Speed Mm S
+             * @default 5
+             */
+            speed_mm_s?: number;
+            /**
+             * Offset Mm
+             * @description How far off a piece may start, in x and y
+             * @default 5
+             */
+            offset_mm?: number;
+            /**
+             * Yaw Deg
+             * @description How far it may be turned in the fingers
+             * @default 5
+             */
+            yaw_deg?: number;
+            /**
+             * Seed
+             * @default 0
+             */
+            seed?: number;
         };
         /** Release */
         Release: {
@@ -4345,6 +4776,19 @@ export interface components {
             oldest_recipe_at: string | null;
             /** @description Of a real cell with tactile fingers */
             gels: components["schemas"]["Gels"] | null;
+        };
+        /** UploadedFile */
+        UploadedFile: {
+            /**
+             * Id
+             * @description From `POST /api/cad-files`
+             */
+            id: string;
+            /**
+             * Name
+             * @description For messages
+             */
+            name: string;
         };
         /** User */
         User: {
@@ -6027,6 +6471,131 @@ export interface operations {
             };
         };
     };
+    upload_cad_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CadUpload"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_import_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_rehearsal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RehearsalNow"];
+                };
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_part_mesh: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                part_id: number;
+                which: "peg" | "hole";
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Refused */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_lightings: {
         parameters: {
             query?: never;
@@ -6156,7 +6725,7 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
-                kind?: ("teach" | "run" | "train" | "tune" | "demonstrate" | "lineup" | "retract" | "commission") | null;
+                kind?: ("teach" | "run" | "train" | "tune" | "import" | "rehearse" | "demonstrate" | "lineup" | "retract" | "commission") | null;
                 skill?: ("seam" | "touch") | null;
                 state?: ("queued" | "running" | "succeeded" | "failed" | "cancelled" | "stopped" | "interrupted") | null;
                 cell_id?: string | null;
@@ -6200,7 +6769,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"];
+                "application/json": components["schemas"]["TeachRequest"] | components["schemas"]["RunRequest"] | components["schemas"]["DemonstrateRequest"] | components["schemas"]["LineupRequest"] | components["schemas"]["RetractRequest"] | components["schemas"]["CommissionRequest"] | components["schemas"]["TrainRequest"] | components["schemas"]["TuneRequest"] | components["schemas"]["ImportRequest"] | components["schemas"]["RehearseRequest"];
             };
         };
         responses: {

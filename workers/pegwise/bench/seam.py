@@ -59,11 +59,13 @@ def _run_trials(
     return results, skill.decisions_s
 
 
-def _teach(scene: Scene, method: str, protocol: Protocol) -> tuple[Recipe, TeachReport]:
+def teach_and_prove(
+    scene: Scene, method: str, protocol: Protocol, on_progress: Report = lambda _: None
+) -> tuple[Recipe, TeachReport]:
     settings = METHODS["default" if method == BLIND else method]
     with SimCell(scene) as cell:
         cell.load_piece([protocol.seed, 0], seated=True)
-        recipe, report = teach(cell, settings, weights=protocol.weights)
+        recipe, report = teach(cell, settings, on_progress, weights=protocol.weights)
         skill = SeamSkill(recipe, protocol.speed_m_s)
         for start in PROOF_STARTS if settings.checks_itself else ():
             prepare_proof(cell, recipe, start)
@@ -77,7 +79,7 @@ def _row(scene: Scene, method: str, protocol: Protocol, pool: Executor) -> dict[
     decisions_ms: list[float] = []
     taught, refused, trials_s = None, None, 0.0
     try:
-        recipe, taught = _teach(scene, method, protocol)
+        recipe, taught = teach_and_prove(scene, method, protocol)
     except (TeachRefused, Halted) as error:
         refused = str(error)
     else:

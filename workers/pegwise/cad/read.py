@@ -1,6 +1,7 @@
 """A CAD file as a list of bodies. What it holds decides how it is read, whatever its name."""
 
 import codecs
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from pegwise.cad.mesh import Body, Mesh
 from pegwise.cad.step import read_step
 from pegwise.core.cad import MAX_BODIES, MAX_CAD_BYTES
 from pegwise.core.errors import BadInput
+from pegwise.core.files import sha256_of
 
 _WELD_SHARE = 1e-6  # of the body's size: a little over the rounding of 32-bit numbers
 _OTHER_FORMATS = (
@@ -35,6 +37,11 @@ class CadFile:
     @property
     def triangles(self) -> int:
         return sum(len(body.mesh.faces) for body in self.bodies)
+
+
+def fingerprint(path: Path) -> str:
+    """Of its content. A file that `read_cad` will refuse at a glance is not read here either."""
+    return sha256_of(path) if os.access(path, os.R_OK) and path.stat().st_size <= MAX_CAD_BYTES else ""
 
 
 def read_cad(path: Path, name: str) -> CadFile:

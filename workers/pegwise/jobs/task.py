@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from pegwise.core.cad import HOLE_FILE, PEG_FILE
 from pegwise.core.errors import PegwiseError
 from pegwise.core.protocol import Assignment, NewFile
 from pegwise.core.scene import Scene
@@ -27,13 +28,17 @@ class Task:
     reporter: Reporter
 
     def fetch_scene(self) -> Scene:
-        """The job's part and lighting, with the part's photo on this disk."""
+        """The job's part and lighting, with the part's photo and meshes on this disk."""
         scene = self.assignment.scene
         assert scene is not None
-        if self.assignment.photo is None:
-            return scene
-        photo = self.client.download(self.assignment.photo, self.folder / "photo")
-        return scene.model_copy(update={"part": scene.part.model_copy(update={"surface": str(photo)})})
+        found = {}
+        if self.assignment.photo is not None:
+            found["surface"] = str(self.client.download(self.assignment.photo, self.folder / "photo"))
+        if (cad := self.assignment.cad) is not None:
+            found["peg_mesh"] = str(self.client.download(cad.peg, self.folder / PEG_FILE))
+            found["hole_mesh"] = str(self.client.download(cad.hole, self.folder / HOLE_FILE))
+            found["mesh_unit"] = "mm"
+        return scene.model_copy(update={"part": scene.part.model_copy(update=found)})
 
     def fetch_weights(self) -> Path | None:
         """The folder of a train job's weights, or None for the shipped ones."""

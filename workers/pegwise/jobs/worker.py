@@ -17,6 +17,8 @@ from pegwise.core.errors import Cancelled, Halted, PegwiseError
 from pegwise.core.jobs import (
     CommissionRequest,
     DemonstrateRequest,
+    ImportRequest,
+    RehearseRequest,
     RetractRequest,
     RunRequest,
     TeachRequest,
@@ -193,6 +195,14 @@ class Worker:
             from pegwise.jobs.tune import tune_job
 
             return tune_job(task)
+        if isinstance(request, ImportRequest):
+            from pegwise.jobs.cad_import import import_job
+
+            return import_job(task, request)
+        if isinstance(request, RehearseRequest):
+            from pegwise.jobs.rehearse import rehearse_job
+
+            return rehearse_job(task, request)
         assert self._latch is not None
         self._loading.join()
         if self._closing.is_set() or not self.link.connected.is_set() or self.link.breaks > self._breaks:

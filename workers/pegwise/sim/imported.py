@@ -1,6 +1,6 @@
 """A part from CAD files, as the simulator needs it. Metres; the hole's mouth is at z = 0."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from pegwise.cad.convex import hole_pieces, peg_pieces
 from pegwise.cad.drawn import corner_normals, cropped, lightened, nearby
 from pegwise.cad.fit import Fit
 from pegwise.cad.pair import Pair, assemble
-from pegwise.cad.read import read_cad
+from pegwise.cad.read import fingerprint, read_cad
 from pegwise.cad.sections import Slicer, openings
 from pegwise.core.cad import MeshChoice
 from pegwise.core.errors import BadInput
@@ -55,18 +55,26 @@ def _grasp_mm(peg: cad.Mesh, floor_mm: float) -> tuple[float, float, float]:
     return highest, peg.bounds[0, 0], peg.bounds[1, 0]
 
 
+@dataclass(frozen=True)
+class _Files:
+    """Equal if their contents are: each job fetches its part's meshes anew."""
+
+    hashes: tuple[str, ...]
+    paths: tuple[Path, Path] = field(compare=False)
+
+
 @lru_cache(maxsize=4)
-def _shapes(files: tuple[tuple[Path, int], ...], choice: MeshChoice) -> tuple[Fit, PartGeometry]:
-    """All that takes time. Each file comes with the time of its last change."""
-    read = {path: read_cad(path, str(path)) for path, _ in dict.fromkeys(files)}
+def _shapes(files: _Files, choice: MeshChoice) -> tuple[Fit, PartGeometry]:
+    """All that takes time."""
+    read = {path: read_cad(path, str(path)) for path in dict.fromkeys(files.paths)}
     try:
-        pair = assemble(read[files[0][0]], read[files[1][0]], choice)
-        return pair.fit, geometry_of(pair)
+        pair = assemble(read[files.paths[0]], read[files.paths[1]], choice)
+        return pair.fit, _geometry(pair)
     except BadInput as error:
         raise BadInput(f"{' and '.join(map(str, read))}: {error}") from error
 
 
-def geometry_of(pair: Pair) -> PartGeometry:
+def _geometry(pair: Pair) -> PartGeometry:
     """Without the fixture's stop, and with the assembled pose as the floor."""
     fit, radius_mm = pair.fit, 30 + pair.fit.size_mm / 2
     peg = lightened(pair.peg.moved([0, 0, fit.depth_mm]), _FACES, fit.reach_mm)
@@ -93,7 +101,7 @@ def geometry_of(pair: Pair) -> PartGeometry:
 
 def imported_part(part: PartSpec) -> PartGeometry:
     assert part.meshes is not None
-    fit, geometry = _shapes(tuple((path, path.stat().st_mtime_ns) for path in part.meshes), part.choice)
+    fit, geometry = _shapes(_Files(tuple(map(fingerprint, part.meshes)), part.meshes), part.choice)
     try:
         depth_mm, floor_mm = fit.depths_mm(part.depth_mm if "depth_mm" in part.model_fields_set else None)
     except BadInput as error:

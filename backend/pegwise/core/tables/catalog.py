@@ -25,6 +25,7 @@ class PartRow(Base):
     name_key: Mapped[str] = mapped_column(unique=True)
     spec: Mapped[dict[str, Any]]
     photo_id: Mapped[str | None] = mapped_column(ForeignKey("photos.id"))
+    cad: Mapped[dict[str, Any] | None]  # `PartCad`, if it was imported
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -7,6 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pegwise.core.cad import MAX_CAD_BYTES
 from pegwise.core.photos import MAX_PHOTO_BYTES
 from pegwise.core.tables import CredentialRow
 from pegwise.server.auth.credentials import Kind, cookie_name
@@ -16,7 +17,11 @@ from pegwise.server.problems import Refusal, problem
 PUBLIC = frozenset({"/api/health", "/api/openapi.json", "/api/sign-in", "/api/join"})
 WORKER_ROUTES = "/api/worker/"
 MAX_JSON_BYTES = 64_000
-MAX_FILE_BYTES = {"/api/photos": MAX_PHOTO_BYTES, "/api/recipe-imports": 100_000_000}
+MAX_FILE_BYTES = {
+    "/api/photos": MAX_PHOTO_BYTES,
+    "/api/cad-files": MAX_CAD_BYTES,
+    "/api/recipe-imports": 100_000_000,
+}
 MAX_WORKER_BYTES = 4_000_000_000
 HEADERS = {
     "Content-Security-Policy": (

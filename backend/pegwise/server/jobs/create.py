@@ -12,9 +12,11 @@ from pegwise.core.jobs import (
     CellRequest,
     CommissionRequest,
     DemonstrateRequest,
+    ImportRequest,
     JobRequest,
     LineupRequest,
     PartRequest,
+    RehearseRequest,
     RetractRequest,
     RunRequest,
     TeachRequest,
@@ -24,6 +26,7 @@ from pegwise.core.jobs import (
 from pegwise.core.settings import MIN_FREE_BYTES
 from pegwise.core.tables import CellRow, JobRow, LightingRow, PartRow, UserRow
 from pegwise.server.auth.roles import require_role
+from pegwise.server.cad import prepare_import, prepare_rehearsal
 from pegwise.server.cells.state import UNTAUGHT, describe_cell
 from pegwise.server.context import Services
 from pegwise.server.demonstrations import kept_demonstrations, unfit_for_training
@@ -102,6 +105,10 @@ def add_job(server: Services, session: Session, request: JobRequest, user: UserR
         _prepare_training(session, request, job)
     elif isinstance(request, TuneRequest):
         prepare_tuning(session, request, job)
+    elif isinstance(request, ImportRequest):
+        prepare_import(server, request, job)
+    elif isinstance(request, RehearseRequest):
+        prepare_rehearsal(session, request, job)
     else:
         if request.kind == "commission" and request.step in ("push", "calibrate"):  # these change the set-up
             require_role(user, "engineer")

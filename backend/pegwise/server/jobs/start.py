@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import JobRequest, TrainRequest, TuneRequest
+from pegwise.core.jobs import ImportRequest, JobRequest, RehearseRequest, TrainRequest, TuneRequest
 from pegwise.core.tables import JobRow, UserRow
 from pegwise.server.alarms.store import supersede_alarms
 from pegwise.server.auth.roles import require_role
@@ -11,7 +11,7 @@ from pegwise.server.jobs.create import add_job
 
 
 def start_job(server: Services, session: Session, request: JobRequest, user: UserRow) -> JobRow:
-    if isinstance(request, TuneRequest):
+    if isinstance(request, TuneRequest | ImportRequest | RehearseRequest):
         return add_job(server, session, request, user)
     if isinstance(request, TrainRequest):
         if request.part_id is None:  # training on for a part is a step of teaching it

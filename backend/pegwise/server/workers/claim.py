@@ -6,11 +6,12 @@ from fastapi import APIRouter
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
-from pegwise.core.jobs import USUAL_ARMS, JobRequest, RunRequest, TeachRequest, TuneRequest
+from pegwise.core.jobs import USUAL_ARMS, JobRequest, RehearseRequest, RunRequest, TeachRequest, TuneRequest
 from pegwise.core.protocol import Assignment
 from pegwise.core.scene import LightingSpec, PartSpec, Scene
 from pegwise.core.sensors import Sensors
 from pegwise.core.tables import JobRow, LightingRow, PartRow, RecipeRow, now
+from pegwise.server.cad import assign_rehearsal, cad_of
 from pegwise.server.context import Server, Services, Worker
 from pegwise.server.jobs.store import active_jobs, end_job, find_job
 from pegwise.server.problems import Refusal
@@ -71,11 +72,14 @@ def _assign(session: Session, job: JobRow) -> Assignment:
     assignment = Assignment(job_id=job.id, attempt=job.attempt, request=request, seed=job.seed)
     if job.cell is not None and (setup := setup_of(job.cell)):
         assignment.setup, assignment.basis = setup, basis_of(session, job.cell.id, setup)
+    if isinstance(request, RehearseRequest):
+        return assign_rehearsal(session, request, assignment)
     if job.part_id is None or job.lighting_id is None:
         return assignment
     part = session.get_one(PartRow, job.part_id)
     lighting = session.get_one(LightingRow, job.lighting_id)
     assignment.photo, assignment.demonstrations = part.photo_id, job.demonstrations
+    assignment.cad = cad_of(part)
     assignment.scene = Scene(
         name=part.name, part=PartSpec(**part.spec), lighting=LightingSpec(name=lighting.name, **lighting.spec)
     )

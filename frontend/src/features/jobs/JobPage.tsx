@@ -27,6 +27,8 @@ function choices(request: Schemas["Job"]["request"]): string {
   if (request.kind === "retract") return "straight out";
   if (request.kind === "commission") return `set-up step ${request.step}`;
   if (request.kind === "tune") return `the newest ${request.pieces} pieces at most`;
+  if (request.kind === "import") return plural(request.files.length, "file");
+  if (request.kind === "rehearse") return `${request.trials} a lighting at ${request.speed_mm_s} mm/s`;
   const seam = request.skill === "seam";
   switch (request.kind) {
     case "train":
@@ -43,12 +45,7 @@ function choices(request: Schemas["Job"]["request"]): string {
 }
 
 function settings({ request, seed }: Schemas["Job"]): string {
-  const pace =
-    request.kind === "train" || request.kind === "tune"
-      ? ""
-      : request.realtime
-        ? ", real time"
-        : ", as fast as possible";
+  const pace = "realtime" in request ? (request.realtime ? ", real time" : ", as fast as possible") : "";
   return `${choices(request)}${pace}, seed ${seed}`;
 }
 

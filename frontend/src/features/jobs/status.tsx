@@ -72,6 +72,16 @@ export function JobLinks({ job }: { job: Job }) {
           {job.skill === "seam" ? "Teach report" : "Recipe"}
         </Anchor>
       )}
+      {job.kind === "import" && (
+        <Anchor component={Link} to={`/parts/cad/${job.id}`} size="sm">
+          See the parts
+        </Anchor>
+      )}
+      {job.kind === "rehearse" && part_id && (
+        <Anchor component={Link} to={`/parts/${part_id}`} size="sm">
+          See the part
+        </Anchor>
+      )}
       {job.request.kind === "run" && job.trials > 0 && (
         <Anchor component={Link} to={resultUrl(job.request)} size="sm">
           See results

@@ -1,17 +1,25 @@
+import type { Schemas } from "../../api/client";
 import { OUTLINE_SIZE, SHAPES, type Spec } from "./shapes";
 
 const WIDTH = 320;
 const HEIGHT = 200;
 
+interface Props {
+  spec: Spec;
+  photoId: string | null | undefined;
+  figures?: Schemas["CadFigures"];
+}
+
 /** The seated peg from above, to scale: the surface, the gap around the peg, and a rule of 10 mm. */
-export function PartDrawing({ spec, photoId }: { spec: Spec; photoId: string | null | undefined }) {
-  const sizeMm = Math.max(spec.size_mm || 0, 1);
+export function PartDrawing({ spec, photoId, figures }: Props) {
+  const sizeMm = figures?.size_mm ?? Math.max(spec.size_mm || 0, 1);
   const photoMm = Math.max(spec.surface_mm || 0, 1);
   const perMm =
     WIDTH / (photoId ? Math.max(Math.min(photoMm, 10 * sizeMm), 3 * sizeMm) : Math.max(40, 3 * sizeMm));
   const photoSide = Math.max(photoMm * perMm, WIDTH);
-  const scale = (sizeMm * perMm) / OUTLINE_SIZE;
-  const { outline } = SHAPES[spec.shape];
+  const scale = figures ? perMm : (sizeMm * perMm) / OUTLINE_SIZE;
+  const rings = figures?.outline_mm.map((ring) => `M${ring.map(([x, y]) => [x, -y!]).join(" ")}z`);
+  const outline = rings?.join("") ?? SHAPES[spec.shape].outline;
   return (
     <svg
       viewBox={`${-WIDTH / 2} ${-HEIGHT / 2} ${WIDTH} ${HEIGHT}`}
@@ -34,6 +42,7 @@ export function PartDrawing({ spec, photoId }: { spec: Spec; photoId: string | n
         d={outline}
         transform={`scale(${scale})`}
         fill={spec.peg_color}
+        fillRule="evenodd"
         stroke="#14171b"
         strokeWidth={(Math.max(spec.clearance_mm || 0, 0) * perMm) / scale}
         paintOrder="stroke"

@@ -1,8 +1,8 @@
-import { SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
+import { Anchor, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
-import { useNavigate, useParams } from "react-router";
+import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 import { guideUrl, operateUrl, type Skill } from "../../api/catalog";
 import { api, fieldErrors, http, queries, refresh, type Schemas } from "../../api/client";
 import { useStartJob } from "../../api/useStartJob";
@@ -13,6 +13,7 @@ import { Loaded, Problem } from "../../ui/feedback";
 import { Page, Panel } from "../../ui/layout";
 import { LightingPicker } from "../lightings/LightingPicker";
 import { DEFAULT_TEACH, PaceControl, TeachOptions } from "../operate/TeachOptions";
+import { CadFigures } from "./CadFigures";
 import { PartDrawing } from "./PartDrawing";
 import classes from "./parts.module.css";
 import { ShapePicker } from "./ShapePicker";
@@ -48,13 +49,20 @@ function useSavePart(part?: Schemas["Part"]) {
   };
 }
 
-function PartForm({ part }: { part?: Schemas["Part"] }) {
+interface Props {
+  part?: Schemas["Part"];
+  imported?: { jobId: string; figures: Schemas["CadFigures"] };
+}
+
+function PartForm({ part, imported }: Props) {
+  const figures = imported?.figures ?? part?.cad?.figures;
+  const measured = figures && { clearance_mm: figures.clearance_mm, depth_mm: figures.depth_mm };
   const { cell } = useCell();
   const navigate = useNavigate();
   const form = useForm<PartValues>({
     initialValues: part
       ? { name: part.name, spec: specOf(part), photo_id: part.photo_id, usesPhoto: !!part.photo_id }
-      : { name: "", spec: USUAL, photo_id: null, usesPhoto: false },
+      : { name: "", spec: { ...USUAL, ...measured }, photo_id: null, usesPhoto: false },
   });
   const lightings = api.useQuery("get", "/api/lightings");
   const [chosenId, setChosenId] = useState<number>();
@@ -67,9 +75,10 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
   const photoId = usesPhoto ? form.values.photo_id : null;
   const lightingId = chosenId ?? lightings.data?.[0]?.id;
   const submit = useMutation({
-    async mutationFn(skill: Skill | null) {
-      const partId = await savePart({ name, spec, photo_id: photoId });
-      if (!skill) return refresh().then(() => `/parts/${partId}`);
+    async mutationFn(skill: Skill | "rehearse" | null) {
+      const partId = await savePart({ name, spec, photo_id: photoId, import_job_id: imported?.jobId });
+      if (skill === "rehearse") await start.mutateAsync({ kind: "rehearse", part_id: partId });
+      if (!skill || skill === "rehearse") return refresh().then(() => `/parts/${partId}`);
       const place = { part_id: partId, lighting_id: lightingId! };
       if (skill === "touch") return guideUrl(place);
       await start.mutateAsync({ kind: "teach", cell_id: cell.id, realtime, ...place, ...teaching });
@@ -96,20 +105,29 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
               placeholder="Such as Bearing pin 8 mm"
               {...form.getInputProps("name")}
             />
-            <ShapePicker value={spec.shape} onChange={(shape) => form.setFieldValue("spec.shape", shape)} />
+            {figures ? (
+              <CadFigures figures={figures} />
+            ) : (
+              <ShapePicker value={spec.shape} onChange={(shape) => form.setFieldValue("spec.shape", shape)} />
+            )}
             <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
-              <NumberField
-                label={SHAPES[spec.shape].size}
-                description="Of the peg"
-                unit="mm"
-                {...form.getInputProps("spec.size_mm")}
-              />
-              <NumberField
-                label="Clearance"
-                description="Hole less peg"
-                unit="mm"
-                {...form.getInputProps("spec.clearance_mm")}
-              />
+              {!figures && (
+                <>
+                  {" "}
+                  <NumberField
+                    label={SHAPES[spec.shape].size}
+                    description="Of the peg"
+                    unit="mm"
+                    {...form.getInputProps("spec.size_mm")}
+                  />
+                  <NumberField
+                    label="Clearance"
+                    description="Hole less peg"
+                    unit="mm"
+                    {...form.getInputProps("spec.clearance_mm")}
+                  />
+                </>
+              )}
               <NumberField
                 label="Depth"
                 description="That counts as seated"
@@ -127,7 +145,7 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
         </Panel>
       </Stack>
       <Panel title="Preview" aside="From above" className={classes.sticky} flush>
-        <PartDrawing spec={spec} photoId={photoId} />
+        <PartDrawing spec={spec} photoId={photoId} figures={figures} />
         <Stack p="md" gap="sm">
           <Text size="sm" c="dimmed">
             {cell.simulated
@@ -144,8 +162,19 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
                 : !isFormFault(fieldErrors(submit.error)) && submit.error
             }
           />
+          {figures && (
+            <ActionButton
+              size="md"
+              refusal={noSave ?? noLighting}
+              disabled={submit.isPending}
+              onClick={() => submit.mutate("rehearse")}
+            >
+              Will it work?
+            </ActionButton>
+          )}
           <ActionButton
             size="md"
+            variant={figures ? "default" : "filled"}
             refusal={noTeach}
             loading={submit.isPending}
             onClick={() => submit.mutate("seam")}
@@ -179,9 +208,36 @@ function PartForm({ part }: { part?: Schemas["Part"] }) {
   );
 }
 
-export function NewPartPage() {
+function ImportedForm({ jobId }: { jobId: string }) {
+  const report = api.useQuery("get", "/api/jobs/{job_id}/import", { params: { path: { job_id: jobId } } });
   return (
-    <Page title="New part">
+    <Loaded query={report}>
+      {({ figures, refusal }) =>
+        figures ? <PartForm imported={{ jobId, figures }} /> : <Problem error={refusal} />
+      }
+    </Loaded>
+  );
+}
+
+export function NewPartPage() {
+  const jobId = useSearchParams()[0].get("import");
+  if (jobId)
+    return (
+      <Page title="New part" back={{ to: `/parts/cad/${jobId}`, label: "Import" }}>
+        <ImportedForm jobId={jobId} />
+      </Page>
+    );
+  const about = (
+    <>
+      Describe it here, or{" "}
+      <Anchor component={Link} to="/parts/cad" inherit underline="always">
+        use its CAD files
+      </Anchor>
+      .
+    </>
+  );
+  return (
+    <Page title="New part" about={about}>
       <PartForm />
     </Page>
   );

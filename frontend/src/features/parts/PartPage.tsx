@@ -11,8 +11,11 @@ import { SourceBadge } from "../../ui/badges";
 import { LightingDrawing } from "../lightings/LightingDrawing";
 import { RecipeStatus } from "../recipes/RecipeStatus";
 import { seatedText } from "../results/Summary";
+import { CadFigures } from "./CadFigures";
+import { MeshView, partMeshes } from "./MeshView";
 import { PartDrawing } from "./PartDrawing";
 import classes from "./parts.module.css";
+import { Rehearsal } from "./Rehearsal";
 import { describe, specOf } from "./shapes";
 
 function ByLighting({ part_id }: { part_id: number }) {
@@ -114,17 +117,26 @@ function PartDetail({ part }: { part: Schemas["Part"] }) {
     </>
   );
   return (
-    <Page
-      title={part.name}
-      about={describe(specOf(part))}
-      back={{ to: "/parts", label: "Parts" }}
-      actions={actions}
-    >
+    <Page title={part.name} about={describe(part)} back={{ to: "/parts", label: "Parts" }} actions={actions}>
       <div className={classes.split}>
-        <ByLighting part_id={part.id} />
-        <Panel title="From above" flush>
-          <PartDrawing spec={specOf(part)} photoId={part.photo_id} />
-        </Panel>
+        <Stack miw={0}>
+          {part.cad && <Rehearsal part_id={part.id} />}
+          <ByLighting part_id={part.id} />
+          {!part.cad && <Rehearsal part_id={part.id} />}
+        </Stack>
+        {part.cad ? (
+          <Panel title="From CAD" flush>
+            <MeshView urls={partMeshes(part)} travelMm={part.cad.figures.floor_mm} />
+            <CadFigures figures={part.cad.figures} />
+            <Text size="xs" c="dimmed" p="md" style={{ overflowWrap: "anywhere" }}>
+              {part.cad.sources.join(", ")}
+            </Text>
+          </Panel>
+        ) : (
+          <Panel title="From above" flush>
+            <PartDrawing spec={specOf(part)} photoId={part.photo_id} />
+          </Panel>
+        )}
       </div>
     </Page>
   );

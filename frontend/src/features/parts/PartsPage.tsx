@@ -39,11 +39,11 @@ function Cards({ parts }: { parts: Schemas["Part"][] }) {
           const taught = inUse.data?.filter((recipe) => recipe.part_id === part.id).length;
           return (
             <Link key={part.id} to={`/parts/${part.id}`} className={classes.card}>
-              <PartDrawing spec={specOf(part)} photoId={part.photo_id} />
+              <PartDrawing spec={specOf(part)} photoId={part.photo_id} figures={part.cad?.figures} />
               <Stack gap={2} p="sm">
                 <Text fw={560}>{part.name}</Text>
                 <Text size="xs" c="dimmed">
-                  {describe(specOf(part))}
+                  {describe(part)}
                 </Text>
                 <Text size="xs">
                   {taught ? `Taught for ${plural(taught, "lighting")}` : taught === 0 && "Not taught yet"}
@@ -77,6 +77,9 @@ export function PartsPage() {
       <Button component={Link} to="/parts/import" variant="default">
         Import a recipe
       </Button>
+      <Button component={Link} to="/parts/cad" variant="default">
+        Import CAD files
+      </Button>
       {add}
     </>
   );
@@ -88,7 +91,8 @@ export function PartsPage() {
             <Cards parts={rows} />
           ) : (
             <Empty icon={IconCylinder} title="No parts yet" next={{ to: "/parts/new", label: "New part" }}>
-              Add one with its shape, its sizes, and a colour or photo of its surface.
+              Add one with its shape, its sizes, and a colour or photo of its surface, or import its CAD
+              files.
             </Empty>
           )
         }

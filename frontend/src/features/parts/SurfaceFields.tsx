@@ -28,14 +28,14 @@ export interface PartValues {
 
 export const UPLOAD = ["upload photo"];
 
-async function upload(file: File) {
-  const { data } = await http.POST("/api/photos", {
-    body: "",
-    bodySerializer: () => file,
-    headers: { "Content-Type": "application/octet-stream" },
-  });
-  return data!;
-}
+/** Options that send a file itself as a request's body. */
+export const asBody = (file: File) => ({
+  body: "",
+  bodySerializer: () => file,
+  headers: { "Content-Type": "application/octet-stream" },
+});
+
+const upload = async (file: File) => (await http.POST("/api/photos", asBody(file))).data!;
 
 /** The preview is the server's own reading of the photo, so it shows what the cell will get. */
 function PhotoField({ form }: { form: UseFormReturnType<PartValues> }) {

@@ -20,5 +20,9 @@ export const SHAPES: Record<Shape, { label: string; size: string; outline: strin
   triangle: { label: "Triangle", size: "Longest side", outline: "M-10 6H10L-2.03-6.71z" },
 };
 
-export const describe = (spec: Spec) =>
-  `${SHAPES[spec.shape].label}, ${spec.size_mm} mm, clearance ${spec.clearance_mm} mm, ${spec.depth_mm} mm deep`;
+export function describe(part: Schemas["Part"]) {
+  const { shape, depth_mm } = specOf(part);
+  const { size_mm, clearance_mm } = part.cad?.figures ?? specOf(part);
+  const kind = part.cad ? "From CAD" : SHAPES[shape].label;
+  return `${kind}, ${size_mm} mm, clearance ${clearance_mm} mm, ${depth_mm} mm deep`;
+}

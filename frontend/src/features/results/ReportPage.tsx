@@ -7,7 +7,7 @@ import { SourceBadge } from "../../ui/badges";
 import { Empty, Loaded, Problem } from "../../ui/feedback";
 import { dateTime } from "../../ui/format";
 import { Page, Panel } from "../../ui/layout";
-import { describe, specOf } from "../parts/shapes";
+import { describe } from "../parts/shapes";
 import { useCellName, useRecipeName } from "../recipes/RecipeStatus";
 import { ExportCsv } from "./Download";
 import { daysText, FilterBar, useResultFilter } from "./filters";
@@ -97,7 +97,7 @@ function Report({ part, lightings }: { part: Schemas["Part"]; lightings: Schemas
     <div className={classes.report}>
       <Page
         title={`Report: ${part.name}`}
-        about={`${describe(specOf(part))} · ${cells} · ${daysText(query)}`}
+        about={`${describe(part)} · ${cells} · ${daysText(query)}`}
         back={{ to: `/parts/${part.id}`, label: "Part" }}
         actions={actions}
       >
