@@ -9,10 +9,16 @@ import numpy as np
 import pytest
 
 from pegwise.bench.console import Console
-from pegwise.bench.ur_rig import Rig
+from pegwise.bench.ur_rig import JudgedCell, Rig
+from pegwise.cell.messages import ArmMessage
+from pegwise.cell.recording import read_recording
 from pegwise.core.errors import PegwiseError
+from pegwise.skills.seam.recipe import Recipe
+from pegwise.skills.seam.skill import SeamSkill
+from pegwise.skills.seam.tuning import threads
 from pegwise.skills.touch.recipe import TouchRecipe
 from pegwise.skills.touch.recorded import read_demonstration
+from pegwise.skills.trial import run_trial
 from tests.hardware.plant import Plant, until
 
 PIN = {"size_mm": 20, "clearance_mm": 1, "depth_mm": 10}
@@ -43,8 +49,8 @@ def stands(rig, seconds=0.5):
     return np.allclose(rig.ask("state")["tcp_pose"][:3], before, atol=2e-5)
 
 
-def test_teach_then_run_until_the_mount_changes(rig, plant):
-    plant.fit(rig, limits={"speed_mm_s": 25})
+def test_teach_then_run_until_the_mount_changes(rig, e_series, plant, tmp_path):
+    plant.fit(rig)
     place = plant.new_part()
     job = plant.start("teach", **place)
     asking = until(lambda: (found := plant.cell()["preflight"]) and found["asking"] and found)
@@ -53,7 +59,15 @@ def test_teach_then_run_until_the_mount_changes(rig, plant):
     )
     assert stands(rig)
     plant.console.http.post(f"/cells/{plant.id}/go-ahead", json={"job_id": job["id"]}).raise_for_status()
-    plant.succeeds(job)
+    recipe_url = f"/recipes/{plant.succeeds(job)['recipe_id']}"
+    report = plant.console.get(recipe_url)["report"]
+    assert report["clearance_mm"] == pytest.approx(0.3, abs=0.1)
+    assert report["depth_mm"] == pytest.approx(11, abs=0.2)
+    (sweep := tmp_path / "sweep.mcap").write_bytes(
+        plant.console.http.get(f"/jobs/{job['id']}/files/sweep.mcap").content
+    )
+    path_mm = 1000 * np.array([each.pose[:3] for each in read_recording(sweep) if type(each) is ArmMessage])
+    assert ((asking["space"]["low_mm"] < path_mm) & (path_mm < asking["space"]["high_mm"])).all()
 
     plant.succeeds(plant.start("run", count=2, seed=1, **place))
     assert rig.ask("state")["verdict"]["seated"]
@@ -61,7 +75,12 @@ def test_teach_then_run_until_the_mount_changes(rig, plant):
     assert [(trial["success"], trial["simulated"]) for trial in trials] == [(True, False)] * 2
     assert all(0 < np.hypot(*trial["start_offset_mm"]) < 7.5 for trial in trials)
 
-    plant.fit(rig, limits={"speed_mm_s": 25}, camera={"mount": "A longer bracket"})
+    skill = SeamSkill(Recipe.from_bytes(plant.console.http.get(f"{recipe_url}/file").content))
+    with threads(1), JudgedCell(e_series) as cell:
+        e_series.present(2)
+        assert run_trial(cell, skill).failure is None
+
+    plant.fit(rig, camera={"mount": "A longer bracket"})
     assert len(plant.console.get(f"/cells/{plant.id}/setup")["needing_proof"]) == 1
     with pytest.raises(PegwiseError, match="Prove it again"):
         plant.start("run", **place)
