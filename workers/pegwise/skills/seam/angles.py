@@ -12,6 +12,7 @@ from pegwise.cell.interface import Box, Floats
 from pegwise.skills.driver import spun
 from pegwise.skills.seam.edges import Edges, Outlines, spaced, square
 from pegwise.skills.seam.key import MOST_TURN_RAD
+from pegwise.skills.seam.outlines import area
 from pegwise.skills.seam.window import Window, clipped_box, transform
 
 _TRIED_RAD = np.linspace(-MOST_TURN_RAD, MOST_TURN_RAD, 41)
@@ -42,8 +43,9 @@ class PegAngle:
         corners = np.pad(spun(corners, np.arctan2(*away[::-1])), ((0, 0), (0, 1)))
         low = shapely.Polygon(transform(window.camera, corners))
         tips = [shapely.LinearRing(each.silhouette_px).intersection(low) for each in self._windows]
-        lines = [max(shapely.get_parts(shapely.line_merge(tip)), key=shapely.length) for tip in tips]
-        self._outlines = Outlines.through(np.stack([spaced(line, _POINTS) for line in lines]))
+        self._outlines = Outlines.through(
+            np.stack([spaced(shapely.line_merge(tip), _POINTS) for tip in tips])
+        )
         self.begin()
 
     def begin(self) -> None:
@@ -89,7 +91,7 @@ class PegAngle:
 
 class HoleAngle:
     def __init__(self, window: Window) -> None:
-        rim_mm = spaced(shapely.LinearRing(window.outline_mm), _POINTS)
+        rim_mm = spaced(area(window.outline_mm).boundary, _POINTS)
         self._rims_mm = np.stack([spun(rim_mm, turn_rad) for turn_rad in _TRIED_RAD])
         self.begin(0.0)
 

@@ -28,6 +28,8 @@ from pegwise.skills.seam.window import Window, circle, inverse, transform
 
 MAX_LATENCY_S = 0.32
 _FRAMES_A_ROUND = 64
+_FAR_SIDES = ((True, 1.0), (False, 1.0), (True, 0.55), (True, 0.2))  # mirrored or not, and how slim
+_PLAIN_ODDS = 1.2
 _LEAST_OVERLAP = 0.6  # of the mouth as seen and the peg that is made of it
 
 
@@ -48,6 +50,8 @@ class _Calibrator:
         self.peg = Silhouette(
             tip, footage.centre_px, footage.fit.axis, keyed=footage.fit.play_rad is not None
         )
+        self.round = self.peg.round or (footage.fit.play_rad is None and footage.fit.lead_in_m > 0)
+        """The hole. A peg with a ball or cone for its nose shows no ellipse, but turns freely."""
         self.mirrored = True
         self._section_px: list[Floats] = []  # in the camera's picture, so that it holds for any optics
 
@@ -60,13 +64,15 @@ class _Calibrator:
         near = self.peg.on_tip_plane(optics, self.peg.edge_px)
         corner = 0.3 * optics.radius_mm * np.array([-np.sin(optics.azimuth), np.cos(optics.azimuth)])
         far = 2 * optics.middle_mm - near if self.mirrored else optics.middle_mm + corner
-        return shapely.MultiPoint(np.vstack([near, far])).convex_hull.simplify(0.05)
+        hull = shapely.MultiPoint(np.vstack([near, far])).convex_hull.simplify(0.05)
+        gaps = [area(self.peg.on_tip_plane(optics, np.array(gap))) for gap in self._tip.gaps]
+        return hull.difference(shapely.union_all(gaps)) if gaps else hull
 
     def window(self, optics: Optics) -> Window:
         """The hole's outline is the peg's, grown by the gap."""
         outline = (
             circle(optics.radius_mm + self._gap_mm)
-            if self.peg.round
+            if self.round
             else ring(self.tip(optics).buffer(self._gap_mm, join_style="mitre"))
         )
         return Window(optics.matrix(self._footage.centre_px), self._tip.covered, outline)
@@ -105,12 +111,22 @@ class _Calibrator:
         return best
 
     def likeliest_view(self, which: slice) -> Optics:
-        """Only a round tip shows the camera's tilt. For others, try a few, with either far side."""
+        """Only a round tip shows the camera's tilt. For others, try a few, each with a few far sides."""
         tried = []
-        for self.mirrored, tilt in product((True, False), np.radians([30, 45, 58])):
-            tried.append((*self.consensus(Optics.guess(self._tip, tilt), which), self.mirrored))
-        _, optics, self.mirrored = max(tried)
+        for (self.mirrored, slim), tilt in product(_FAR_SIDES, np.radians([30, 45, 58])):
+            tried.append((*self.consensus(Optics.guess(self._tip, tilt, slim), which), self.mirrored, slim))
+        _, optics, self.mirrored, self.peg.slim = max(tried)
         return optics
+
+    def widen(self, optics: Optics, which: slice) -> None:
+        """A chamfer widens the mouth. Take the width that is seen most steadily, if it clearly is."""
+        fit, tried = self._footage.fit, []
+        for chamfer_mm in np.arange(0, min(1000 * fit.lead_in_m, 2) + 1.1, 1 / 3):
+            self._gap_mm = 500 * fit.clearance_m + chamfer_mm
+            tried.append(
+                (self.consensus(optics, which)[0] * (1 if chamfer_mm else _PLAIN_ODDS), self._gap_mm)
+            )
+        self._gap_mm = max(tried)[1]
 
     def refine(self, optics: Optics, window: Window, which: slice, timed: bool) -> tuple[Optics, float]:
         """Also gives the share of trust that agrees with the result."""
@@ -168,12 +184,13 @@ def calibrate(encoder: Locator, footage: Footage, tip: Tip, measure_latency: boo
     calibrator, stride = _Calibrator(encoder, footage, tip), max(2, len(footage.crops) // _FRAMES_A_ROUND)
     peg = calibrator.peg
     optics = peg.optics if peg.round else calibrator.likeliest_view(slice(0, None, 3 * stride))
+    calibrator.widen(optics, slice(0, None, 3 * stride))
     _, optics = calibrator.consensus(optics, slice(0, None, stride))
     for which in [slice(1, None, stride)] * (1 if peg.round else 3) + [slice(0, None, stride // 2)]:
         optics, agreed = calibrator.refine(optics, calibrator.window(optics), which, measure_latency)
         if not (0.1 < optics.tilt < 1.4 and 2 < optics.px_per_mm < 40):
             raise Unseen
-        if not peg.round:
+        if not calibrator.round:
             calibrator.see_far_side(optics, slice(0, None, stride))
     if measure_latency and agreed < 0.3:
         raise Unseen

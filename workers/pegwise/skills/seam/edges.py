@@ -38,7 +38,9 @@ class Outlines(NamedTuple):
     def through(cls, places: Floats, counted: NDArray[np.bool_] | bool = True) -> Self:
         """From (k, n + 1, 2) points along each. Only the stretches that are `counted` (k, n) are scored."""
         x, y = np.diff(places, axis=1).transpose(2, 0, 1)
-        weights = np.stack([y * y, -x * y, x * x], axis=2) * (counted / (np.hypot(x, y) + 1e-9))[..., None]
+        lengths = np.hypot(x, y) + 1e-9
+        counted = counted & (lengths < 2.5 * np.median(lengths))  # not the leap from one piece to the next
+        weights = np.stack([y * y, -x * y, x * x], axis=2) * (counted / lengths)[..., None]
         return cls((places[:, 1:] + places[:, :-1]) / 2, weights)
 
     def scores(self, edges: Edges, shifts_px: Floats, which: slice = slice(None)) -> Floats:

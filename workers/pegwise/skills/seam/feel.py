@@ -1,7 +1,5 @@
 """The first part of Teach: measure the hole by touch while taking the peg out. Metres, base frame."""
 
-from typing import NamedTuple
-
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
@@ -10,19 +8,27 @@ from pegwise.cell.poses import matrix, vector
 from pegwise.core.errors import TeachRefused
 from pegwise.skills.driver import TEACH_SPEED_M_S, UP, Driver
 from pegwise.skills.seam.key import feel_play
+from pegwise.skills.seam.presses import (
+    FEEL_N,
+    FEEL_SPEED_M_S,
+    NOT_SEATED,
+    Chord,
+    Press,
+    feel_centre,
+    feel_chord,
+    mean_stiffness_n_m,
+    settle,
+    touch,
+)
 
-_FEEL_SPEED_M_S = 0.004
-_FEEL_N = 4.0
-_EASE_M = 0.00015
-_WIDEST_CLEARANCE_M = 0.0045
 _SEAT_TRAVEL_M = 0.002
 DEEPEST_M = 0.045
 _SOFTEST_N_M = 20_000.0
 _THINNEST_POST_M = 0.002
+_ASIDE_M, _WIDEST_LEAD_IN_M = 0.001, 0.008
 _JUST_INSIDE_M, _LEAST_RISE_M = 0.0015, 0.003
 _LEAST_DRIFT_M = 0.000025  # four times the scatter of the presses
 MOST_LEAN_RAD = float(np.radians(3))
-_NOT_SEATED = "The peg is not seated: {}. Push it to the bottom of the hole by hand, then teach again."
 
 
 class Fit(BaseModel):
@@ -40,100 +46,18 @@ class Fit(BaseModel):
     """How far a keyed peg can turn either way in its hole. None if it turns freely."""
     post: bool = False
     """The held part has the hole, and goes over a post."""
+    lead_in_m: float = 0.0
+    """The chamfers of peg and hole together are at least this wide, and less than a millimetre wider."""
 
     @property
     def axis(self) -> Floats:
         return matrix(np.array(self.rotation))[:, 2]
 
 
-class _Press(NamedTuple):
-    """Along the way of the press."""
-
-    place_m: float
-    force_n: float
-    stiffness_n_m: float
-
-    def contact_m(self, stiffness_n_m: float | None) -> float:
-        """Where the force began. The stiffness is best taken from several presses."""
-        return self.place_m - self.force_n / (stiffness_n_m or self.stiffness_n_m)
-
-
-def _touch(driver: Driver, way: Floats, travel_m: float, at_m: Floats) -> _Press | None:
-    """Press along a unit vector. None if nothing is there."""
-    goal = at_m + way * (travel_m + 0.0005)
-    deadline_s = driver.observation.time_s + 2 + 2 * travel_m / _FEEL_SPEED_M_S
-
-    def reading() -> tuple[float, float]:
-        return float(np.dot(driver.position, way)), -float(np.dot(driver.force, way))
-
-    def rest_at(hold_m: Floats) -> tuple[float, float]:
-        for _ in range(3):
-            driver.steer(hold_m, _FEEL_SPEED_M_S)
-        return reading()
-
-    while reading()[1] < 0.9 * _FEEL_N:
-        if np.dot(driver.position - at_m, way) > travel_m or driver.observation.time_s > deadline_s:
-            return None
-        driver.steer(goal, _FEEL_SPEED_M_S, 1.2 * _FEEL_N * way)
-    # Two rests at different loads give the stiffness, free of the sensor's lag.
-    hard_m, hard_n = rest_at(driver.position)
-    ease_m = _EASE_M
-    while (soft := rest_at(driver.position - ease_m * way))[1] > 0.7 * hard_n and ease_m < 0.001:
-        ease_m *= 2
-    soft_m, soft_n = soft
-    stiffness = min(max((hard_n - soft_n) / max(hard_m - soft_m, 1e-6), 2e3), 5e5)
-    return _Press((hard_m + soft_m) / 2, (hard_n + soft_n) / 2, stiffness)
-
-
-def _settle(driver: Driver, goal_m: Floats) -> None:
-    for _ in range(40):
-        driver.steer(goal_m, 2 * _FEEL_SPEED_M_S)
-        if np.linalg.norm(goal_m - driver.position) < 0.00005:
-            return
-
-
-class _Chord(NamedTuple):
-    """Presses on two opposite walls, from a place between them."""
-
-    from_m: Floats
-    axis: int
-    presses: tuple[_Press, _Press]
-
-    def middle_m(self, stiffness_n_m: float | None = None) -> float:
-        return (self.presses[0].contact_m(stiffness_n_m) - self.presses[1].contact_m(stiffness_n_m)) / 2
-
-    def length_m(self, stiffness_n_m: float) -> float:
-        return sum(press.contact_m(stiffness_n_m) for press in self.presses)
-
-
-def _chord(driver: Driver, from_m: Floats, axis: int) -> _Chord:
-    def press(sign: int) -> _Press:
-        if (felt := _touch(driver, sign * np.eye(3)[axis], _WIDEST_CLEARANCE_M, from_m)) is None:
-            raise TeachRefused(_NOT_SEATED.format("no wall was felt beside it"))
-        return felt
-
-    _settle(driver, from_m)
-    return _Chord(from_m.copy(), axis, (press(1), press(-1)))
-
-
-def _stiffness_n_m(chords: list[_Chord]) -> float:
-    return float(np.mean([press.stiffness_n_m for chord in chords for press in chord.presses]))
-
-
-def _centre(driver: Driver, start_m: Floats, axes: tuple[int, ...]) -> tuple[Floats, list[_Chord]]:
-    """Halve a chord along each axis in turn."""
-    centre, chords = start_m.copy(), []
-    for axis in axes:
-        chords.append(_chord(driver, centre, axis))
-        centre[axis] = chords[-1].middle_m(_stiffness_n_m(chords))
-    _settle(driver, centre)
-    return centre, chords
-
-
 def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
     """Slide up one wall until it is gone. Gives the tool's height there, to within a millimetre or so."""
     beside = centre_m + np.array([wall_m, 0, 0])
-    _settle(driver, beside)
+    settle(driver, beside)
     pressed_n, began_s = -driver.force[0], driver.observation.time_s
     while -driver.force[0] > 0.3 * pressed_n:
         if driver.position[2] - centre_m[2] > DEEPEST_M:
@@ -155,30 +79,54 @@ def _along(driver: Driver, place_m: Floats, height_m: float) -> Floats:
     return place_m + axis * float(height_m - place_m[2]) / float(axis[2])
 
 
-def _lean(driver: Driver, centre_m: Floats, deep: list[_Chord], surface_m: float) -> Floats:
+def _lean(driver: Driver, centre_m: Floats, deep: list[Chord], surface_m: float, inside_m: float) -> Floats:
     """The hole's axis less the peg's, from chords at the floor and the same ones just inside the mouth."""
-    height_m, drifts_m = surface_m - _JUST_INSIDE_M, np.zeros((2, 3))
+    height_m, drifts_m = surface_m - inside_m, np.zeros((2, 3))
     if height_m - centre_m[2] < _LEAST_RISE_M:
         return np.zeros(3)
     driver.move(_along(driver, centre_m, surface_m + 0.0004), within_m=0.00005)
-    for _ in range(20):
-        driver.steer(_along(driver, centre_m, height_m - 0.0003), 2 * _FEEL_SPEED_M_S, -_FEEL_N * UP)
+    for _ in range(round(inside_m / 0.00008)):
+        driver.steer(_along(driver, centre_m, height_m - 0.0003), 2 * FEEL_SPEED_M_S, -FEEL_N * UP)
         if driver.position[2] < height_m:
             break
     else:  # the peg lies so askew that it has caught on the rim
         return np.zeros(3)
     for low in deep:
-        high = _chord(driver, _along(driver, low.from_m, height_m), low.axis)
+        high = feel_chord(driver, _along(driver, low.from_m, height_m), low.axis)
         for sign, chord in ((-1, low), (1, high)):
             # One stiffness for both walls is steady. Each wall's own is right, since the tip gives more.
-            middles_m = np.array([chord.middle_m(_stiffness_n_m([chord])), chord.middle_m()])
+            middles_m = np.array([chord.middle_m(mean_stiffness_n_m([chord])), chord.middle_m()])
             drifts_m[:, low.axis] += sign * (middles_m - chord.from_m[low.axis])
-    _settle(driver, _along(driver, centre_m, height_m))
+    settle(driver, _along(driver, centre_m, height_m))
     # A peg that leans in its hole is held by its tip on one side and by the rim on the other. So the middle
     # of its play follows the hole's axis at half the depth of the tip.
     steady_m, right_m = drifts_m
     lean: Floats = 2 * right_m / (height_m - centre_m[2]) * (np.linalg.norm(steady_m) > _LEAST_DRIFT_M)
     return lean
+
+
+def _surface(driver: Driver, over_m: Floats, aside_m: float) -> tuple[Press, float]:
+    """Press beside the hole, and further along x for as long as that meets a chamfer or a round nose.
+
+    Also gives how much further it had to go.
+    """
+    beside = over_m + np.array([aside_m, 0, 0])
+    for further_m in np.arange(0, _WIDEST_LEAD_IN_M, _ASIDE_M):
+        beside[0], beside[2] = over_m[0] + aside_m + further_m, max(beside[2], driver.position[2] + 0.0003)
+        settle(driver, np.append(driver.position[:2], beside[2]))
+        for _ in range(80):  # over whatever is still in the way
+            if beside[0] - driver.position[0] < 0.0001:
+                break
+            if driver.force[0] < -1.5 or driver.position[2] < beside[2] - 0.0001:
+                beside[2] += 0.0002 * (driver.force[0] < -1.5)
+                driver.steer(np.append(driver.position[:2], beside[2]), 2 * FEEL_SPEED_M_S)
+            else:
+                driver.steer(beside, FEEL_SPEED_M_S)
+        if (press := touch(driver, -UP, 0.004, beside)) is None:
+            break
+        if -driver.force[0] < 0.25 * driver.force[2] + 0.15:
+            return press, float(further_m)
+    raise TeachRefused("No surface was felt beside the hole. Check that the part is fixed in place.")
 
 
 def _over_post(driver: Driver, centre_m: Floats, aside_m: float) -> bool:
@@ -188,7 +136,7 @@ def _over_post(driver: Driver, centre_m: Floats, aside_m: float) -> bool:
     def lever_m() -> float:
         wrenches = []
         for _ in range(4):
-            driver.steer(driver.position - 0.001 * UP, _FEEL_SPEED_M_S, -2 * _FEEL_N * UP)
+            driver.steer(driver.position - 0.001 * UP, FEEL_SPEED_M_S, -2 * FEEL_N * UP)
             wrenches += [sample.wrench for sample in driver.observation.samples[0]]
         _, _, force_n, _, moment_n_m, _ = np.mean(wrenches, axis=0)
         return float(-moment_n_m / max(force_n, 1.0))
@@ -196,41 +144,39 @@ def _over_post(driver: Driver, centre_m: Floats, aside_m: float) -> bool:
     if (first_m := lever_m()) > 0:
         return False
     other = np.array([centre_m[0] - aside_m, centre_m[1], driver.position[2] + 0.001])
-    _settle(driver, np.append(driver.position[:2], other[2]))
-    _settle(driver, other)
-    return _touch(driver, -UP, 0.002, other) is not None and lever_m() - first_m > _THINNEST_POST_M
+    settle(driver, np.append(driver.position[:2], other[2]))
+    settle(driver, other)
+    return touch(driver, -UP, 0.002, other) is not None and lever_m() - first_m > _THINNEST_POST_M
 
 
 def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats]:
     """Also gives the lean that is left between hole and peg."""
     seat = driver.position
     # The operator may have left the peg pressed down, which the last tare took for zero.
-    _settle(driver, seat + 0.0006 * UP)
+    settle(driver, seat + 0.0006 * UP)
     driver.tare()
-    floor = _touch(driver, -UP, _SEAT_TRAVEL_M, seat)
+    floor = touch(driver, -UP, _SEAT_TRAVEL_M, seat)
     if floor is None:
-        _settle(driver, seat)
-        raise TeachRefused(_NOT_SEATED.format("it did not meet the bottom"))
+        settle(driver, seat)
+        raise TeachRefused(NOT_SEATED.format("it did not meet the bottom"))
     lifted = np.append(seat[:2], 0.0003 - floor.contact_m(floor.stiffness_n_m))
-    centre, chords = _centre(driver, lifted, (0, 1))
+    centre, chords = feel_centre(driver, lifted, (0,))
+    driver.tare()  # the operator may also have left it pressed against a wall
+    centre, across = feel_centre(driver, centre, (1,))
+    chords += across
     play_rad = feel_play(driver) if turning else None
-    centre, more = _centre(driver, centre, (0,) if play_rad is None else (0, 1, 0))
-    sideways_n_m, deep = _stiffness_n_m(chords + more), (chords + more)[-2:]
+    centre, more = feel_centre(driver, centre, (0,) if play_rad is None else (0, 1, 0))
+    sideways_n_m, deep = mean_stiffness_n_m(chords + more), (chords + more)[-2:]
     clearance_m = max(min(chord.length_m(sideways_n_m) for chord in deep), 2e-5)
     out_m = _leave(driver, centre, deep[-1].length_m(sideways_n_m) / 2 + 3.0 / sideways_n_m)
 
-    beside = _along(driver, centre, out_m + 0.0003) + np.array([clearance_m / 2 + 0.001, 0, 0])
-    driver.move(np.append(driver.position[:2], beside[2]))
-    driver.move(beside)
-    driver.tare()
-    surface = _touch(driver, -UP, 0.004, beside)
-    if surface is None:
-        raise TeachRefused("No surface was felt beside the hole. Check that the part is fixed in place.")
+    over_m = _along(driver, centre, out_m + 0.0003)
+    surface, lead_in_m = _surface(driver, over_m, clearance_m / 2 + _ASIDE_M)
     axial_n_m = (floor.stiffness_n_m + surface.stiffness_n_m) / 2
     surface_m, floor_m = -surface.contact_m(axial_n_m), -floor.contact_m(axial_n_m)
-    post = _over_post(driver, centre, clearance_m / 2 + 0.001)
-    _settle(driver, np.append(driver.position[:2], surface_m + 0.0005))
-    lean = _lean(driver, centre, deep, surface_m) if leaning else np.zeros(3)
+    post = _over_post(driver, centre, clearance_m / 2 + _ASIDE_M + lead_in_m)
+    settle(driver, np.append(driver.position[:2], surface_m + 0.0005))
+    lean = _lean(driver, centre, deep, surface_m, _JUST_INSIDE_M + 2 * lead_in_m) if leaning else np.zeros(3)
     driver.pull_out(surface_m + 0.001)
     return Fit(
         mouth_m=tuple(_along(driver, centre, surface_m) + lean * (surface_m - centre[2]) / 2),
@@ -241,18 +187,19 @@ def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats
         sideways_n_m=sideways_n_m,
         play_rad=play_rad,
         post=post,
+        lead_in_m=lead_in_m,
     ), lean
 
 
 def _put_back(driver: Driver, fit: Fit) -> None:
     driver.move(np.array(fit.mouth_m) + 0.0005 * UP, within_m=0.00003)
     floor_m = fit.mouth_m[2] - fit.depth_m
-    deadline_s = driver.observation.time_s + 2 + fit.depth_m / _FEEL_SPEED_M_S
+    deadline_s = driver.observation.time_s + 2 + fit.depth_m / FEEL_SPEED_M_S
     while driver.position[2] > floor_m + 0.0004:
         if driver.observation.time_s > deadline_s:
             raise TeachRefused("The hole leans, and the peg would not go back in. Level the fixture.")
         goal = np.append(driver.position[:2], floor_m)
-        driver.steer(goal, 2 * _FEEL_SPEED_M_S, -2 * _FEEL_N * UP, floating=True)
+        driver.steer(goal, 2 * FEEL_SPEED_M_S, -2 * FEEL_N * UP, floating=True)
 
 
 def feel_hole(driver: Driver, *, turning: bool = True) -> Fit:

@@ -32,8 +32,9 @@ class Optics(NamedTuple):
     middle_y: float = 0.0
 
     @classmethod
-    def guess(cls, tip: Tip, tilt: float) -> Self:
-        x, y = np.array(tip.lowest) + np.array(tip.up) * np.cos(tilt) * tip.width_px / 2
+    def guess(cls, tip: Tip, tilt: float, slim: float = 1.0) -> Self:
+        """`slim` is the tip's depth along the view, over its width."""
+        x, y = np.array(tip.lowest) + np.array(tip.up) * np.cos(tilt) * slim * tip.width_px / 2
         return cls(0.0, tilt, np.radians(tip.roll_deg), x, y, 10.0, 0.7, tip.width_px / 2, 0.05)
 
     @property
@@ -68,7 +69,7 @@ class Silhouette:
         arc = low if len(low) > 4 else self.edge_px
         self._arc = arc[np.linspace(0, len(arc) - 1, _ARC_POINTS).round().astype(int)]
         self._lowest = np.array([tip.lowest])
-        self.round = True
+        self.round, self.slim = True, 1.0
         self.optics = self.fit(Optics.guess(tip, np.radians(45)))
         misses = abs(self._arc_misses(self.optics, self._arc))
         arched = np.percentile(misses, 85) < _ROUND_MISS_PX and 0.15 < self.optics.tilt < 1.3
@@ -82,14 +83,14 @@ class Silhouette:
         misses: Floats = reach_mm * optics.px_per_mm - optics.radius_px
         return misses
 
-    def _misses(self, optics: Optics) -> Floats:
+    def _misses(self, optics: Optics, arc_weight: float) -> Floats:
         planes = self.sides @ optics.matrix(self.centre_px)
         planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
-        # Any other outline has no centre to go by: it is put half a width behind the lowest point.
+        # Any other outline has no centre to go by: it is put half its depth behind the lowest point.
         tip = (
-            0.6 * self._arc_misses(optics, self._arc)
+            arc_weight * self._arc_misses(optics, self._arc)
             if self.round
-            else 0.2 * self._arc_misses(optics, self._lowest)
+            else 0.2 * (self._arc_misses(optics, self._lowest) + (1 - self.slim) * optics.radius_px)
         )
         sides = 4 * (abs(planes @ [*optics.middle_mm, 0, 1]) * optics.px_per_mm - optics.radius_px)
         likely = [0.5 * (optics.widening - 0.7), *(0.1 * optics.middle_mm)]
@@ -104,9 +105,10 @@ class Silhouette:
         def misses(values: Floats) -> Floats:
             optics = Optics(*values)
             if sighted is None:  # what nothing else determines stays as it is
-                return np.append(self._misses(optics), 0.1 * (values - start[:free]))
+                return np.append(self._misses(optics, 0.6), 0.1 * (values - start[:free]))
             raw = sighted(optics)
-            return np.append(self._misses(optics), raw / (1 + (raw / tolerance_px) ** 2) ** 0.4)
+            # A chamfer flattens the tip's ellipse, so sightings have more say on the tilt.
+            return np.append(self._misses(optics, 0.15), raw / (1 + (raw / tolerance_px) ** 2) ** 0.4)
 
         scales = [0.02, 0.02, 0.02, 1, 1, 0.2, 0.1, 1, 0.01, 0.1, 0.1][:free]
         return Optics(
