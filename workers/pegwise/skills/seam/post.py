@@ -3,6 +3,9 @@
 The camera is taken to have no perspective, and the scale that it has at the landmarks' depth. Lengths in mm.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import product
+
 import cv2
 import numpy as np
 from scipy import fft
@@ -20,8 +23,8 @@ _NEAR_PX = 190  # what lies further from the tip is rather the fixture than the 
 _FRAMES = 64
 
 
-def _shifts_px(footage: Footage, tip: Tip, which: slice) -> Floats:
-    """Of each frame from the first."""
+def _shifts_px(footage: Footage, tip: Tip, which: slice) -> Iterator[Floats]:
+    """Of each frame from one of them. Several are tried, since some show nothing but the part's shadow."""
     fields = np.stack([edge_field(np.asarray(cv2.pyrDown(crop), np.uint8)) for crop in footage.crops[which]])
     lowest, *corners = np.round((np.vstack([tip.lowest, tip.covered]) - footage.box[:2]) / 2).astype(np.int32)
     hidden = cv2.dilate(
@@ -29,31 +32,43 @@ def _shifts_px(footage: Footage, tip: Tip, which: slice) -> Floats:
     )
     near = cv2.circle(np.zeros_like(hidden), lowest.tolist(), _NEAR_PX // 2, 1, cv2.FILLED)
     fields = (fields - fields.mean(axis=0)) * (near > hidden)  # shadows that travel with the tool drop out
-    spectrum = fft.fft2(fields[0], [fft.next_fast_len(side + 64) for side in hidden.shape])
-    return 2 * np.array([peak(matches(field, spectrum)) for field in fields])
+    rows, columns = (slice(max(middle - _NEAR_PX // 2, 0), middle + _NEAR_PX // 2) for middle in lowest[::-1])
+    for first in fields[: len(fields) // 2 : len(fields) // 10, rows, columns]:
+        spectrum = fft.fft2(first, [fft.next_fast_len(side + 96) for side in first.shape])
+        yield 2 * np.array([peak(matches(field, spectrum)) for field in fields[:, rows, columns]])
 
 
-def _fitted(footage: Footage, tip: Tip, which: slice, shifts_px: Floats) -> tuple[Window, float]:
-    def misses_px(values: Floats) -> Floats:
+def _fitted(footage: Footage, tip: Tip, which: slice, tries_px: Iterable[Floats]) -> tuple[Window, float]:
+    """To the try at the frames' shifts that follows the robot best."""
+
+    def misses_px(values: Floats, shifts_px: Floats) -> Floats:
         moved_px = footage.holes_mm(values[8])[which] @ values[:6].reshape(2, 3).T + values[6:8]
         misses: Floats = (moved_px - shifts_px).ravel()
         return misses
 
     fits = []
-    for latency_s in np.arange(0.02, MAX_LATENCY_S, 0.08):
+    for shifts_px, latency_s in product(tries_px, np.arange(0.05, MAX_LATENCY_S, 0.15)):
         values = np.append(np.zeros(8), latency_s)
         for tolerance_px in (20.0, 4.0, 1.0):
-            fit = least_squares(misses_px, values, loss="cauchy", f_scale=tolerance_px, x_scale="jac")
+            fit = least_squares(
+                misses_px,
+                values,
+                loss="cauchy",
+                f_scale=tolerance_px,
+                x_scale="jac",
+                max_nfev=15,
+                args=[shifts_px],
+            )
             values = fit.x
-        fits.append(fit)
-    best = min(fits, key=lambda fit: fit.cost)
-    gradient = best.x[:6].reshape(2, 3)
-    most, least = np.linalg.svd(gradient[:, :2], compute_uv=False)
-    if np.median(np.hypot(*best.fun.reshape(-1, 2).T)) > 6 or least < 1 or most > 40:
+        most, least = np.linalg.svd(values[:6].reshape(2, 3)[:, :2], compute_uv=False)
+        if least > 1.5 and most < 40 and np.percentile(np.hypot(*fit.fun.reshape(-1, 2).T), 35) < 4:
+            fits.append((fit.cost, least, values))
+    if not fits:
         raise Unseen
+    _, least, values = min(fits, key=lambda fit: fit[0])
     middle_px = np.array(tip.lowest) - np.array(tip.up) * _AHEAD_MM * least
-    camera = np.vstack([np.column_stack([gradient, middle_px]), [0, 0, 0, 1]])
-    return Window(camera, tip.covered, circle(_RADIUS_MM)), max(float(best.x[8]), 0.0)
+    camera = np.vstack([np.column_stack([values[:6].reshape(2, 3), middle_px]), [0, 0, 0, 1]])
+    return Window(camera, tip.covered, circle(_RADIUS_MM)), max(float(values[8]), 0.0)
 
 
 def calibrate_post(footage: Footage, tip: Tip) -> tuple[Window, float]:
@@ -64,4 +79,4 @@ def calibrate_post(footage: Footage, tip: Tip) -> tuple[Window, float]:
     sight = LandmarkSight(window, learn_landmarks(window, footage.box, crops, holes_mm))
     for crop, hole in zip(crops, holes_mm, strict=True):
         hole[:2] = sight.read(crop, footage.box, -hole[2]).hole.place_mm
-    return _fitted(footage, tip, which, holes_mm @ window.gradient.T)
+    return _fitted(footage, tip, which, [holes_mm @ window.gradient.T])

@@ -6,6 +6,7 @@ import numpy as np
 
 from pegwise.cell.interface import DECISION_S, WRIST, Floats, Frame
 from pegwise.skills.driver import TEACH_SPEED_M_S, Driver, turned
+from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.methods import Sweep
 from pegwise.skills.seam.tip import Tip, find_tip
 
@@ -57,12 +58,12 @@ def _spirals(sweep: Sweep, speed_m_s: float) -> Iterator[Floats]:
         yield from path[np.searchsorted(times, np.arange(0, times[-1] - DECISION_S / 2, DECISION_S))]
 
 
-def for_part(sweep: Sweep, keyed: bool) -> Sweep:
-    """A keyed peg is turned as it goes, and begins high enough to show the far side of its hole."""
-    if not keyed:
+def for_part(sweep: Sweep, fit: Fit) -> Sweep:
+    """Higher levels show the far side of a keyed hole, or a post. A keyed peg is turned as it goes."""
+    if fit.play_rad is None and not fit.post:
         return sweep
     levels = {"heights_mm": (6.5, 5.0, *sweep.heights_mm), "radii_mm": (8.0, 8.0, *sweep.radii_mm)}
-    return sweep.model_copy(update={"swing_deg": 10.0, **levels})
+    return sweep.model_copy(update={"swing_deg": 0.0 if fit.post else 10.0, **levels})
 
 
 def sweep_s(sweep: Sweep, speed_m_s: float = TEACH_SPEED_M_S) -> float:

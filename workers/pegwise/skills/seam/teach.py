@@ -114,7 +114,7 @@ def teach(
         transfer: Transfer = (wide if method.image == "wide" else PatchTransfer)(
             driver, method, fit, tip, start
         )
-        sweep = for_part(method.sweep, fit.play_rad is not None and not fit.post)
+        sweep = for_part(method.sweep, fit)
         for stage in ("Sweeping over the hole", "Sweeping again where the error is high"):
             stages.begin(stage, sweep_s(sweep, speed_m_s))
             transfer.collect(sweep)

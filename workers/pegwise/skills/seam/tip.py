@@ -34,9 +34,8 @@ class Tip(BaseModel):
         """The silhouette without its gaps."""
         if not self.gaps:
             return np.array(self.silhouette)
-        return ring(
-            Polygon(self.silhouette).buffer(0).difference(union_all([Polygon(gap) for gap in self.gaps]))
-        )
+        closed = Polygon(self.silhouette).buffer(0).buffer(2).buffer(-2)  # rows that miss a prong leave slits
+        return ring(closed.difference(union_all([Polygon(gap) for gap in self.gaps])))
 
     @property
     def width_px(self) -> float:

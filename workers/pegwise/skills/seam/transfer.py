@@ -16,6 +16,7 @@ from pegwise.models.dbem import Dbem
 from pegwise.models.locator import Locator
 from pegwise.models.store import Tensors, under
 from pegwise.skills.driver import UP, Driver
+from pegwise.skills.seam.belief import LEAST_MASS
 from pegwise.skills.seam.calibrate import Unseen, calibrate, first_guess
 from pegwise.skills.seam.feel import Fit
 from pegwise.skills.seam.footage import Footage
@@ -180,10 +181,14 @@ class PostTransfer(WideTransfer):
             window, footage.box, list(compress(footage.crops, ~held)), holes_mm[~held]
         )
         sight = LandmarkSight(window, landmarks)
-        seen_mm = [
-            sight.read(crop, footage.box, -hole[2]).hole.place_mm
+        seen = [
+            sight.read(crop, footage.box, -hole[2]).hole
             for crop, hole in zip(compress(footage.crops, held), holes_mm[held], strict=True)
         ]
-        errors_mm = torch.from_numpy(np.hypot(*(seen_mm - holes_mm[held, :2]).T))
+        judged = np.array([each.mass > LEAST_MASS for each in seen])
+        if judged.mean() < 0.3:
+            raise self.refusal()
+        holes_mm, seen_mm = holes_mm[held][judged], np.array([each.place_mm for each in seen])[judged]
+        errors_mm = torch.from_numpy(np.hypot(*(seen_mm - holes_mm[:, :2]).T))
         calibration = Calibration.of(window, latency_s).model_copy(update={"landmarks": landmarks})
-        return Tuned(self._weights, calibration, _error_map(holes_mm[held], errors_mm, errors_mm))
+        return Tuned(self._weights, calibration, _error_map(holes_mm, errors_mm, errors_mm))
