@@ -190,7 +190,7 @@ class Placing:
         return "seated"
 
     def _label(self, mouth_m: Floats) -> None:
-        if not self._frames:
+        if not self._frames or self.choice.fit.post:  # the encoder has no part in finding a post
             return
         times_s, images, tools_m = zip(*self._frames, strict=True)
         self.approach = Approach(images, 1000 * (mouth_m - np.array(tools_m)))
