@@ -65,7 +65,8 @@ def enters(cell: SimCell, offset_m: Floats) -> bool:
     entered_m = min(free_m + _ENTERED_M + 3 * lead_in_m, part.tightest_m - _ABOVE_M / 2)
     goal, depths_m = cell.tare().arm.pose[:3] - 0.05 * UP, [-1.0] * _PUSH_STEPS
     while (depth_m := cell.verdict().depth_m) > depths_m[-_PUSH_STEPS] + _LEAST_CHAMFER_M:
-        if depth_m > entered_m:
+        guided_in = np.hypot(*cell.physics.tip_from_mouth_m()[:2]) < cell.scene.part.clearance_mm / 2000
+        if depth_m > entered_m or (guided_in and depth_m > free_m + _ENTERED_M):
             return True
         depths_m.append(depth_m)
         try:
@@ -82,11 +83,13 @@ def capture_m(cell: SimCell) -> float:
     angles = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
     lead_in_m = cell.physics.part.lead_in_m
     least = cell.scene.part.clearance_mm / 1000 + 0.001 + lead_in_m
-    for way in np.vstack([cell.physics.part.face_normals, np.column_stack([np.cos(angles), np.sin(angles)])]):
-        if enters(cell, least * way):
-            continue
-        inside, outside = 0.0, least
-        while outside - inside > max(_RESOLUTION_M, lead_in_m / 100):
+    resolution = max(_RESOLUTION_M, lead_in_m / 50)
+    ways = np.vstack([cell.physics.part.face_normals, np.column_stack([np.cos(angles), np.sin(angles)])])
+    for number, way in enumerate(ways):
+        inside, outside, step = least, least, resolution if number else least
+        while inside > 0 and not enters(cell, inside * way):  # later directions seldom differ by much
+            inside, outside, step = max(inside - step, 0), inside, 4 * step
+        while outside - inside > 1.01 * resolution:
             middle = (inside + outside) / 2
             inside, outside = (middle, outside) if enters(cell, middle * way) else (inside, middle)
         least = inside
