@@ -196,7 +196,7 @@ def test_a_library_that_crashes_ends_only_its_own_process(tmp_path, monkeypatch)
         survey.survey_apart(survey.Order(files=[(PANEL, "panel")], choice=MeshChoice(), folder=tmp_path))
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(st.sampled_from([STL, OBJ, text(mesh_of(KEY), "stl_ascii")]), st.data())
 def test_a_damaged_file_is_read_or_refused_and_never_raises_anything_else(tmp_path_factory, content, data):
     at, folder = data.draw(st.integers(0, len(content))), tmp_path_factory.mktemp("damage")

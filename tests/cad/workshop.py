@@ -5,7 +5,7 @@ import trimesh
 from manifold3d import CrossSection, JoinType, Manifold
 
 
-def rod(diameter, low, high, top_diameter=None, sides=96):
+def rod(diameter, low, high, top_diameter=None, sides=48):
     top = (top_diameter or diameter) / 2
     return Manifold.cylinder(high - low, diameter / 2, top, sides).translate([0, 0, low])
 
@@ -84,7 +84,7 @@ PAIRS = {  # peg, hole, clearance, depth at which the peg stops, lead-in
     "ell": (prism(ELL, -8, 20), PLATE - prism(ELL, -9, 1, 0.15), 0.3, 9, 0),
     "spline": (prism(SPLINE, -8, 20), PLATE - prism(SPLINE, -9, 1, 0.1), 0.2, 9, 0),
     "ball nose": (
-        rod(8, -6, 20) + Manifold.sphere(4, 64).translate([0, 0, -6]),
+        rod(8, -6, 20) + Manifold.sphere(4, 48).translate([0, 0, -6]),
         PLATE - rod(8.2, -11, 1),
         0.2,
         11,

@@ -77,6 +77,8 @@ def touch(
     if clearance is not None:
         if math.isnan(clearance):
             raise BadInput("--clearance is not a number")
+        if any(scene.part.meshes for scene in loaded):
+            raise BadInput("--clearance cannot change a part from CAD files")
         parts = (scene.part.model_copy(update={"clearance_mm": clearance}) for scene in loaded)
         loaded = [scene.model_copy(update={"part": part}) for scene, part in zip(loaded, parts, strict=True)]
     from pegwise.bench.touch import bench_touch

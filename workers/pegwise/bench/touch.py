@@ -11,6 +11,7 @@ from pegwise.core.errors import BadInput
 from pegwise.core.results import Progress, Report, TrialResult
 from pegwise.core.scene import Scene
 from pegwise.sim.cell import SimCell
+from pegwise.sim.shapes import build_part
 from pegwise.skills.touch.recipe import TouchRecipe
 from pegwise.skills.touch.skill import TouchSkill
 
@@ -47,7 +48,7 @@ def bench_touch(
                 "method": method,
                 "cell": "simulated",
                 "arms": recipe.card.sensors.arms,
-                "clearance_mm": scene.part.clearance_mm,
+                "clearance_mm": round(build_part(scene.part).spec.clearance_mm, 3),
                 **counts(results, trials),
                 "mean_peak_force_n": rounded([result.peak_force_n for result in results], np.mean, 1),
             }

@@ -101,6 +101,7 @@ def read_text_stl(content: bytes) -> list[Body]:
 
 def read_obj(content: bytes) -> list[Body]:
     """A body for each `o` line. Materials, normals and texture coordinates are not needed."""
+    check_count(max(content.count(b"\nf "), content.count(b"\nv ") // 3))
     content = re.sub(rb"\\\r?\n", b" ", content)
     numbers, name, triangles = array("d"), "", 0
     corners: dict[str, array[int]] = defaultdict(lambda: array("q"))

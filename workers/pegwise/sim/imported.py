@@ -92,7 +92,7 @@ def _geometry(pair: Pair) -> PartGeometry:
         peg_length_m=peg.bounds[1, 2] / 1000,
         floor_m=fit.depth_mm / 1000,
         tightest_m=fit.measured_at_mm / 1000,
-        seat_radius_m=(fit.clearance_mm + shapely.maximum_inscribed_circle(outline).length) / 1000,
+        seat_radius_m=(fit.clearance_mm + max(shapely.maximum_inscribed_circle(outline).length, 1)) / 1000,
         plate_radius_m=radius_mm / 1000,
         lead_in_m=fit.lead_in_mm / 1000,
         drawing=_drawing(pair, peg, radius_mm),
@@ -106,9 +106,8 @@ def imported_part(part: PartSpec) -> PartGeometry:
         depth_mm, floor_mm = fit.depths_mm(part.depth_mm if "depth_mm" in part.model_fields_set else None)
     except BadInput as error:
         raise BadInput(f"{part.hole_mesh}: {error}") from error
-    stop_m = (
-        floor_mm if floor_mm < fit.stop_mm else floor_mm + 0.3
-    ) / 1000  # else the part itself is the stop
+    # Where the part itself stops the peg, the fixture lies just below.
+    stop_m = (floor_mm if floor_mm < fit.stop_mm else floor_mm + 0.3) / 1000
     square = geometry.plate_radius_m * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
     measured = {"size_mm": fit.size_mm, "clearance_mm": fit.clearance_mm, "depth_mm": depth_mm}
     return replace(

@@ -140,7 +140,7 @@ function Confirm({ job, request }: { job: Schemas["Job"]; request: Schemas["Impo
           />
         </Panel>
         {figures && (
-          <Panel title="Measured" flush>
+          <Panel title="Measured">
             <CadFigures figures={figures} />
           </Panel>
         )}

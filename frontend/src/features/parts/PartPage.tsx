@@ -127,10 +127,12 @@ function PartDetail({ part }: { part: Schemas["Part"] }) {
         {part.cad ? (
           <Panel title="From CAD" flush>
             <MeshView urls={partMeshes(part)} travelMm={part.cad.figures.floor_mm} />
-            <CadFigures figures={part.cad.figures} />
-            <Text size="xs" c="dimmed" p="md" style={{ overflowWrap: "anywhere" }}>
-              {part.cad.sources.join(", ")}
-            </Text>
+            <Stack p="md" pt={0} gap="sm">
+              <CadFigures figures={part.cad.figures} />
+              <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+                {part.cad.sources.join(", ")}
+              </Text>
+            </Stack>
           </Panel>
         ) : (
           <Panel title="From above" flush>

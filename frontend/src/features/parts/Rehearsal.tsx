@@ -44,17 +44,23 @@ function Found({ job }: { job: Schemas["Job"] }) {
   const { speed_mm_s, offset_mm, yaw_deg } = job.request;
   return (
     <>
-      <Problem error={outdated && "The part has been changed since this rehearsal. Rehearse it again."} />
-      <Figures>
-        <Figure label="Expected success" note={`95% interval: ${overall.interval.map(percent).join(" to ")}`}>
-          {percent(overall.successes / overall.trials)}
-        </Figure>
-        <Figure label="Mean cycle" note={`At ${speed_mm_s} mm/s`}>
-          {quantity(overall.mean_cycle_s, 2, "s")}
-        </Figure>
-        <Figure label="Peak force">{quantity(overall.peak_force_n, 1, "N")}</Figure>
-        <Figure label="False successes">{overall.false_successes}</Figure>
-      </Figures>
+      <Stack p="md">
+        {" "}
+        <Problem error={outdated && "The part has been changed since this rehearsal. Rehearse it again."} />
+        <Figures>
+          <Figure
+            label="Expected success"
+            note={`95% interval: ${overall.interval.map(percent).join(" to ")}`}
+          >
+            {percent(overall.successes / overall.trials)}
+          </Figure>
+          <Figure label="Mean cycle" note={`At ${speed_mm_s} mm/s`}>
+            {quantity(overall.mean_cycle_s, 2, "s")}
+          </Figure>
+          <Figure label="Peak force">{quantity(overall.peak_force_n, 1, "N")}</Figure>
+          <Figure label="False successes">{overall.false_successes}</Figure>
+        </Figures>
+      </Stack>
       <Table>
         <Table.Thead>
           <Table.Tr>

@@ -42,7 +42,7 @@ export function openStage(
   lamp.target.position.set(0, 0, -1);
   sky.position.set(0, 0, 1);
   camera.up.set(0, 0, 1);
-  camera.position.copy(all.center).add(new Vector3(0.45, -0.8, 0.55).setLength(4.6 * all.radius));
+  camera.position.copy(all.center).add(new Vector3(0.45, -0.8, 0.55).setLength(4.1 * all.radius));
   const scene = new Scene().add(peg, hole, sky, camera.add(lamp, lamp.target));
   const controls = new OrbitControls(camera, renderer.domElement);
   controls.target.copy(all.center);
