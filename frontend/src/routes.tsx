@@ -17,6 +17,7 @@ import { CadFilesPage, CadPage } from "./features/parts/CadPage";
 import { EditPartPage, NewPartPage } from "./features/parts/PartForm";
 import { PartPage } from "./features/parts/PartPage";
 import { PartsPage } from "./features/parts/PartsPage";
+import { productionPages } from "./features/production/routes";
 import { resultPages } from "./features/results/routes";
 import { setupPages } from "./features/setup/routes";
 import { GuidePage } from "./features/touch/GuidePage";
@@ -77,6 +78,7 @@ const pages = [
   { path: "/audit", Component: AuditPage },
   { path: "/workers", Component: WorkersPage },
   { path: "/admin", Component: AdminPage },
+  ...productionPages,
   ...resultPages,
   ...setupPages,
   { path: "*", Component: NoPage },

@@ -3,6 +3,7 @@ import { useMediaQuery } from "@mantine/hooks";
 import {
   IconActivity,
   IconBell,
+  IconBuildingFactory2,
   IconBulb,
   IconCheck,
   IconCylinder,
@@ -28,6 +29,7 @@ import classes from "./shell.module.css";
 /** A phone's row has room for those marked, and its menu holds the rest. */
 const SECTIONS: { to: string; label: string; Icon: Icon; phone?: true; role?: Role }[] = [
   { to: "/", label: "Operate", Icon: IconActivity, phone: true },
+  { to: "/production", label: "Production", Icon: IconBuildingFactory2 },
   { to: "/overview", label: "Overview", Icon: IconLayoutDashboard, phone: true },
   { to: "/alarms", label: "Alarms", Icon: IconBell, phone: true },
   { to: "/parts", label: "Parts", Icon: IconCylinder, phone: true },

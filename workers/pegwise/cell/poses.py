@@ -14,6 +14,12 @@ def vector(rotation_matrix: Floats) -> Floats:
     return np.asarray(cv2.Rodrigues(rotation_matrix)[0][:, 0], float)
 
 
+def heading(rotation_vector: Floats) -> float:
+    """The turn about the base's z axis of a tool that stands about upright."""
+    axes = matrix(rotation_vector)
+    return float(np.arctan2(axes[1, 0], axes[0, 0]))
+
+
 def between(pose: Floats, frame: Floats) -> Floats:
     """`pose`, in the frame that another pose defines."""
     back = matrix(frame[3:]).T

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pegwise.cell.interface import Floats
+from pegwise.cell.poses import heading
 from pegwise.core.results import Progress
 from pegwise.hardware.cell import RealCell
 from pegwise.jobs.motion import Motion
@@ -14,7 +15,8 @@ _CREEP_SHARE, _CREEP_S, _RAMP_S = 0.1, 0.5, 1.0
 
 
 def show_pose(stream: Stream, pose: Floats) -> None:
-    stream.show("pose", tip_mm=(1000 * pose[:3]).round(1).tolist())
+    turn_deg = round(float(np.degrees(heading(pose[3:]))), 1)
+    stream.show("pose", tip_mm=(1000 * pose[:3]).round(1).tolist(), turn_deg=turn_deg)
 
 
 def jog_share(held_s: float) -> float:

@@ -169,7 +169,8 @@ def recover(server: Server, caller: Caller, call: Request, alarm_id: PathId, bod
             started = start_job(server, session, _request(session, alarm, row.job, body.choice), caller)
             sequel = f", with job {started.number}"
         if body.choice != "retract":
-            close_alarm(row, caller.name, f"{caller.name} {_DONE[body.choice]}{sequel}.")
+            done = "closed it" if row.warning else _DONE[body.choice]
+            close_alarm(row, caller.name, f"{caller.name} {done}{sequel}.")
         alarm = _show(server, session, row, caller)
     server.hub.announce_change()
     return alarm

@@ -10,7 +10,7 @@ import { isActive } from "../jobs/status";
 
 type Job = Schemas["Job"];
 
-const NOTABLE = ["teach", "run", "demonstrate", "train"];
+const NOTABLE = ["teach", "run", "demonstrate", "train", "tune"];
 const IN_PAGE = "This browser allows no notifications, so news appears in the page.";
 
 const useWanted = () => useLocalStorage({ key: "pegwise-news", defaultValue: false });

@@ -12,7 +12,7 @@ import { dateTime, plural } from "../../ui/format";
 import { Panel } from "../../ui/layout";
 import { ResetButton } from "../control/commands";
 import { HeldByAnother } from "../control/control";
-import { JobProgress } from "../jobs/status";
+import { isProduction, JobProgress } from "../jobs/status";
 import classes from "./alarms.module.css";
 
 type Alarm = Schemas["Alarm"];
@@ -36,6 +36,8 @@ function Step(props: { title: string; about: ReactNode; done?: boolean; children
 function sequels({ job, left }: Alarm): string {
   if (left === null) return "Retry teaches the part again, and moves the robot.";
   if (job.kind !== "run") return `Retry moves the robot for ${plural(left, "more demonstration")}.`;
+  if (isProduction(job))
+    return `${plural(left, "piece")} to go. Retry makes this piece again, and Skip begins with the next. Both move the robot.`;
   const skip = left > 1 ? ` To skip this piece, put it aside: that leaves ${left - 1}.` : "";
   return `Retry moves the robot for ${plural(left, "insertion")}, this piece first.${skip}`;
 }
@@ -112,25 +114,37 @@ export function Recovery({ alarm, cell }: { alarm: Alarm; cell: Schemas["Cell"] 
               </ActionButton>
             )}
           </Step>
-          <Step
-            title="Check the cell"
-            about={cell.halt ? "Once nobody is in it, clear the halt. Nothing moves." : "It is not halted."}
-            done={cell.online && !cell.halt}
-          >
-            {cell.halt && <ResetButton cell={cell}>Reset the cell</ResetButton>}
-          </Step>
-          <Step
-            title="Free the peg, if it is in the hole"
-            about={retraction ? <JobProgress job={retraction} /> : "The robot pulls it straight out, gently."}
-            done={retraction?.state === "succeeded"}
-          >
-            {choice("retract", "Retract")}
-          </Step>
-          <Step title="Go on, or end here" about={sequels(alarm)}>
-            {choice("retry", "Retry", "filled")}
-            {job.kind === "run" && choice("skip", "Skip this piece")}
-            {choice("end", "End here")}
-          </Step>
+          {alarm.warning ? (
+            <Step title="Close it, once the cause is known" about="The job is not touched.">
+              {choice("end", "Close the alarm")}
+            </Step>
+          ) : (
+            <>
+              <Step
+                title="Check the cell"
+                about={
+                  cell.halt ? "Once nobody is in it, clear the halt. Nothing moves." : "It is not halted."
+                }
+                done={cell.online && !cell.halt}
+              >
+                {cell.halt && <ResetButton cell={cell}>Reset the cell</ResetButton>}
+              </Step>
+              <Step
+                title="Free the peg, if it is in the hole"
+                about={
+                  retraction ? <JobProgress job={retraction} /> : "The robot pulls it straight out, gently."
+                }
+                done={retraction?.state === "succeeded"}
+              >
+                {choice("retract", "Retract")}
+              </Step>
+              <Step title="Go on, or end here" about={sequels(alarm)}>
+                {choice("retry", "Retry", "filled")}
+                {job.kind === "run" && choice("skip", "Skip this piece")}
+                {choice("end", "End here")}
+              </Step>
+            </>
+          )}
         </ol>
         <Problem error={recover.error ?? acknowledge.error} />
       </Stack>

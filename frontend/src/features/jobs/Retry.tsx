@@ -6,7 +6,8 @@ import { useStartJob } from "../../api/useStartJob";
 import { useCells } from "../../live/CellContext";
 import { ActionButton } from "../../ui/controls";
 import { notifyFailure } from "../../ui/feedback";
-import { isActive } from "./status";
+import { productionUrl } from "../production/readiness";
+import { isActive, isProduction } from "./status";
 
 /** A job that computes is asked for anew. One that moves a cell is started where the cell can be seen. */
 export function Retry({ job }: { job: Schemas["Job"] }) {
@@ -17,7 +18,8 @@ export function Retry({ job }: { job: Schemas["Job"] }) {
   if (isActive(job) || job.state === "succeeded") return null;
   if (cell_id) {
     const place = part_id && lighting_id ? { part_id, lighting_id, skill } : null;
-    const to = job.kind === "commission" ? "/setup" : place ? operateUrl(place) : "/";
+    const usual = !place ? "/" : isProduction(job) ? productionUrl(place.part_id) : operateUrl(place);
+    const to = job.kind === "commission" ? "/setup" : usual;
     return (
       <Button variant="default" component={Link} to={to} onClick={() => choose(cell_id)}>
         Retry on the cell…

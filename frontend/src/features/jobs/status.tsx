@@ -8,6 +8,7 @@ import { StateBadge, type Tone } from "../../ui/badges";
 import { ActionButton } from "../../ui/controls";
 import { notifyFailure, Problem } from "../../ui/feedback";
 import { duration, words } from "../../ui/format";
+import { productionUrl } from "../production/readiness";
 
 type Job = Schemas["Job"];
 
@@ -25,6 +26,8 @@ const TONES: Record<Job["state"], Tone> = {
 };
 
 export const isActive = (job: Job) => job.state === "queued" || job.state === "running";
+
+export const isProduction = ({ request }: Job) => request.kind === "run" && !!request.production;
 
 export const isJogged = (job: Job) =>
   isActive(job) && job.request.kind === "demonstrate" && job.request.by === "person";
@@ -82,6 +85,11 @@ export function JobLinks({ job }: { job: Job }) {
           See the part
         </Anchor>
       )}
+      {(job.kind === "tune" || isProduction(job)) && part_id && (
+        <Anchor component={Link} to={productionUrl(part_id)} size="sm">
+          Production
+        </Anchor>
+      )}
       {job.request.kind === "run" && job.trials > 0 && (
         <Anchor component={Link} to={resultUrl(job.request)} size="sm">
           See results
@@ -116,7 +124,7 @@ export function CancelButton({ job, ...props }: { job: Job } & ButtonProps) {
       onClick={() => cancel.mutate({ params: { path: { job_id: job.id } } })}
       {...props}
     >
-      Cancel job
+      {isProduction(job) ? "Stop after this cycle" : "Cancel job"}
     </ActionButton>
   );
 }

@@ -20,7 +20,7 @@ interface Named {
 }
 
 /** The address holds the choice. Where it does not, the cell's last job does, as it was when the page opened. */
-function usePlace({ parts, lightings }: Catalog, job?: Schemas["Job"]) {
+export function usePlace({ parts, lightings }: Catalog, job?: Schemas["Job"]) {
   const [search, setSearch] = useSearchParams();
   const [first] = useState(job);
   const pick = (rows: Named[], key: string, usual?: number | null) =>
@@ -38,7 +38,7 @@ function usePlace({ parts, lightings }: Catalog, job?: Schemas["Job"]) {
   return [place, setPlace] as const;
 }
 
-function Choice(props: { label: string; rows: Named[]; id: number; onChange: (id: number) => void }) {
+export function Choice(props: { label: string; rows: Named[]; id: number; onChange: (id: number) => void }) {
   return (
     <Select
       label={props.label}

@@ -12,7 +12,7 @@ import { RecipeStatus } from "./RecipeStatus";
 type Recipe = Schemas["Recipe"];
 type Detail = Schemas["RecipeDetail"];
 
-function UseButton({ recipe, back }: { recipe: Recipe; back: boolean }) {
+export function UseButton({ recipe, back }: { recipe: Recipe; back: boolean }) {
   const use = api.useMutation("post", "/api/recipes/{recipe_id}/use", {
     onSuccess: refresh,
     onError: notifyFailure("The recipe in use has not changed."),

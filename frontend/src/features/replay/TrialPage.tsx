@@ -6,6 +6,7 @@ import { SourceBadge } from "../../ui/badges";
 import { Loaded } from "../../ui/feedback";
 import { dateTime, quantity } from "../../ui/format";
 import { Figure, Figures, Page, Panel } from "../../ui/layout";
+import { Checks } from "../production/Checks";
 import { OutcomeMark, outcomeName, startText } from "../results/outcomes";
 import { Notes } from "./Notes";
 import { LazyPlayer, ReplayActions } from "./ReplayPage";
@@ -56,6 +57,7 @@ function TrialDetail({ trial }: { trial: Schemas["Trial"] }) {
           <Figure label="Start offset x, y">{startText(trial)}</Figure>
         </Figures>
       </Panel>
+      <Checks trial={trial} />
       {trial.has_recording ? (
         <LazyPlayer url={`/api/trials/${trial.id}/replay`} good={good.data} untitled />
       ) : (

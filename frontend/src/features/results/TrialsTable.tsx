@@ -19,6 +19,12 @@ function TrialRow({ trial }: { trial: Schemas["Trial"] }) {
         <Group gap={6} wrap="nowrap" title={trial.advice ?? undefined}>
           <OutcomeMark trial={trial} />
           {outcomeName(trial.failure)}
+          {trial.attempt && (
+            <Text span size="xs" c="dimmed">
+              {trial.piece_serial ?? `piece ${trial.number}`}
+              {trial.attempt > 1 && `, attempt ${trial.attempt}`}
+            </Text>
+          )}
           {trial.first_outcome && (
             <Text span size="xs" c="dimmed">
               corrected

@@ -14,7 +14,7 @@ import { PreflightPanel } from "./Preflight";
 import classes from "./setup.module.css";
 import { StepButton } from "./StepButton";
 
-function Tip({ pose }: { pose: PoseSource }) {
+export function Tip({ pose }: { pose: PoseSource }) {
   return usePose(pose, (tip) => tip && `TCP at ${tip.map((mm) => mm.toFixed(1)).join(", ")} mm`);
 }
 

@@ -25,13 +25,13 @@ export const BLANK = {
   stage_turn_deg: 0,
 };
 
-const Row = ({ children }: { children: ReactNode }) => (
+export const Row = ({ children }: { children: ReactNode }) => (
   <Group grow align="flex-start" gap="xs">
     {children}
   </Group>
 );
 
-function Section({ title, path, children }: { title: string; path: string; children: ReactNode }) {
+export function Section({ title, path, children }: { title: string; path: string; children: ReactNode }) {
   const { error } = useField(path);
   return (
     <Panel title={title}>
@@ -182,7 +182,15 @@ export function Devices() {
   );
 }
 
-function Place({ pose, ...props }: { path: string; label: string; description: string; pose?: PoseSource }) {
+interface PlaceProps {
+  path: string;
+  label: string;
+  description: string;
+  pose?: PoseSource;
+  onTake?: () => void;
+}
+
+export function Place({ pose, onTake, ...props }: PlaceProps) {
   const { set } = useField<number[]>(props.path);
   const [taken, setTaken] = useState(0);
   const live = usePose(pose, (tip) => tip !== null);
@@ -190,6 +198,7 @@ function Place({ pose, ...props }: { path: string; label: string; description: s
     const tip = pose?.read();
     if (!tip) return;
     set(tip);
+    onTake?.();
     setTaken(taken + 1);
   };
   return (

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pegwise.cell.interface import Floats, Observation, Sample, Setpoint
-from pegwise.cell.poses import matrix, vector
-from pegwise.skills.production.route import heading
+from pegwise.cell.poses import heading, matrix, vector
 from pegwise.skills.seam.feel import Fit
 
 

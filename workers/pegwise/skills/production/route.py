@@ -7,17 +7,11 @@ import numpy as np
 from shapely import MultiPoint, Point
 
 from pegwise.cell.interface import Floats
-from pegwise.cell.poses import matrix, stepped
+from pegwise.cell.poses import heading, stepped
 from pegwise.core.errors import BadInput
 from pegwise.core.part_setup import PartSetup, Spot
 
 _NEAR_M = 0.03
-
-
-def heading(rotation: Floats) -> float:
-    """The turn about the base's z axis of a tool that stands about upright, in radians."""
-    axes = matrix(rotation)
-    return math.atan2(axes[1, 0], axes[0, 0])
 
 
 class Route:
