@@ -93,6 +93,7 @@ def test_every_page_fits_a_phone_passes_axe_and_keeps_stop_in_reach(signed_in, c
     pages = f"""
         . cell setup/new lightings jobs jobs/train jobs/{proven["id"]} no/such/page
         parts parts/new parts/import parts/{part} parts/{part}/report parts/{part}/touch/1
+        production production/{part}/setup production/pieces
         results results/storage results/{part}/1/seam trials/{trial} recipes/{proven["recipe_id"]}
     """
     findings = []

@@ -29,6 +29,10 @@ def shift(
     pieces: Annotated[int, typer.Option(min=1, max=1_000_000)] = 200,
     bad: Annotated[float, typer.Option(min=0, max=1, help="The share of bad pieces.")] = 0.02,
     seed: Seed = 0,
+    virtual_ur: Annotated[
+        bool,
+        typer.Option("--virtual-ur", help="Through the virtual controller in real time, with no bad pieces."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Teach, qualify on fresh pieces, then run a production shift with bad pieces mixed in."""
@@ -36,8 +40,14 @@ def shift(
         raise BadInput("--bad is not a number")
     loaded = _load(scene)
     from pegwise.bench.shift import bench_shift
+    from pegwise.bench.shift_ur import bench_virtual_shift
 
-    row = bench_shift(loaded, pieces, seed, bad, print_progress())
+    if virtual_ur and seed:
+        raise BadInput("The virtual controller draws its own pieces. Leave out --seed")
+    if virtual_ur:
+        row = bench_virtual_shift(loaded, scene, pieces, print_progress())
+    else:
+        row = bench_shift(loaded, pieces, seed, bad, print_progress())
     emit([row], as_json, (*_TABLE, "rejected", "halts", "drift_alarms", "mean_cycle_s", "memory_growth"))
 
 

@@ -29,7 +29,7 @@ class Controller:
         self.commands: deque[list[float]] = deque(maxlen=20_000)
         """Each `speedL` as it arrived: wall time, own time, the TCP's position, then the twist."""
         self.unlocks = self._ticks = 0
-        self._model, self._gripper, self._force_due_s = model, VirtualGripper(), 0.0
+        self._model, self._gripper, self._force_due_s = model, VirtualGripper(world.line), 0.0
         self._wrist, self._wrist_zero = [0.0] * 6, np.zeros(6)
         self._ports = Ports(
             host,

@@ -6,6 +6,7 @@ import numpy as np
 
 from pegwise.cell.interface import FIXED, Floats
 from pegwise.cell.poses import matrix, vector
+from pegwise.core.part_setup import SIMULATED_SETUP, PartSetup, Spot
 from pegwise.core.setup import Model, Setup
 from pegwise.sim.cell import SimCell
 from pegwise.sim.model import IMAGE_SIZE
@@ -46,6 +47,16 @@ def readings(axes: Floats, wrench: Floats) -> tuple[Floats, Floats]:
     levers_m = np.array([TCP[:3], TCP[:3] - _SENSOR_M * _Z]) @ flange.T
     wrist, sensor = (np.concatenate([wrench[:3], wrench[3:] + m]) for m in np.cross(levers_m, wrench[:3]))
     return wrist, turned(sensor, (flange @ _SENSOR_IN_FLANGE).T)
+
+
+def part_setup() -> PartSetup:
+    """Where the virtual line's feeder, reject bin and hole are."""
+
+    def in_base(spot: Spot) -> Spot:
+        return Spot(tip_mm=(CELL @ spot.tip_mm).round(1).tolist())
+
+    line = SIMULATED_SETUP
+    return PartSetup(pick=in_base(line.pick), reject=in_base(line.reject), holes=(in_base(line.holes[0]),))
 
 
 def setup_for(cell: SimCell, host: str, model: Model) -> Setup:

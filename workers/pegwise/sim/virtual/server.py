@@ -23,7 +23,7 @@ from pegwise.core.sensors import Sensors
 from pegwise.core.setup import Model, Setup, explain
 from pegwise.sim.virtual.controller import Controller
 from pegwise.sim.virtual.program import STOPPED
-from pegwise.sim.virtual.rig import setup_for
+from pegwise.sim.virtual.rig import part_setup, setup_for
 from pegwise.sim.virtual.streams import Streams
 from pegwise.sim.virtual.switches import PANEL_PORT, HandPush, NewPiece, Since
 from pegwise.sim.virtual.world import World
@@ -48,6 +48,7 @@ class VirtualUr:
         self._lost_s = 0.0
         self.actions: dict[str, Callable[[dict[str, Any]], object]] = {
             "/setup": lambda _: self.setup.model_dump(),
+            "/part-setup": lambda _: part_setup().model_dump(),
             "/state": self._state,
             "/commands": self._commands,
             "/switches": self._switch,
@@ -124,7 +125,7 @@ class _Panel(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (name := self.path.removeprefix("/camera/")) in self.robot.streams.names:
             return self._stream(name)
-        self._act(self.path in ("/setup", "/state", "/commands", "/switches"), b"")
+        self._act(self.path in ("/setup", "/part-setup", "/state", "/commands", "/switches"), b"")
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "0")

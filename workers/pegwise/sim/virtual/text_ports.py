@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable
 from itertools import takewhile
 
+from pegwise.sim.line import SimLine
 from pegwise.sim.virtual.sockets import Peer
 
 DASHBOARD_PORT, SCRIPT_PORT, FORCE_PORT, GRIPPER_PORT = 29999, 30003, 63351, 63352
@@ -48,9 +49,10 @@ class ForcePeer(Peer):
 
 
 class VirtualGripper:
-    """A 2F's registers, with a peg between its fingers. The simulated peg stays held whatever they do."""
+    """A 2F's registers, whose fingers take and leave the pegs of a simulated line."""
 
-    def __init__(self) -> None:
+    def __init__(self, line: SimLine) -> None:
+        self._line = line
         self._values = {
             "ACT": 1,
             "GTO": 1,
@@ -86,6 +88,11 @@ class VirtualGripper:
         if values["STA"] == 1 and self._activating_s <= 0:
             values["STA"] = 3
         if values["STA"] == 3 and values["GTO"]:
-            goal, reach = min(values["PRE"], _ON_THE_PEG), period_s * (200 + values["SPE"])
+            reach, asked = period_s * (200 + values["SPE"]), values["PRE"]
+            if self._position < _ON_THE_PEG <= min(asked, self._position + reach):
+                self._line.close_fingers()
+            elif max(asked, self._position - reach) < _ON_THE_PEG <= self._position:
+                self._line.open_fingers()
+            goal = min(asked, _ON_THE_PEG) if self._line.holding else asked
             self._position = min(max(goal, self._position - reach), self._position + reach)
-            values["OBJ"] = 0 if self._position != goal else 2 if values["PRE"] > goal else 3
+            values["OBJ"] = 0 if self._position != goal else 2 if asked > goal else 3

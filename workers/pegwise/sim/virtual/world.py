@@ -1,5 +1,6 @@
 """The simulated cell as a UR reports it: base frame, the pendant's TCP, and raw force readings."""
 
+import math
 import time
 from collections import deque
 from typing import NamedTuple
@@ -7,15 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pegwise.cell.interface import TICK_S, Floats
+from pegwise.core.part_setup import SIMULATED_SETUP
 from pegwise.core.scene import Scene
 from pegwise.core.sensors import Sensors
 from pegwise.sim.cell import SimCell
+from pegwise.sim.line import SimLine
 from pegwise.sim.render import Snapshot
 from pegwise.sim.virtual import rig
 from pegwise.sim.virtual.switches import NewPiece
 
 _FREEDRIVE_M_S_N = 0.0005
 _FLIP_TICKS = 20
+_WAITING_M = np.array(SIMULATED_SETUP.pick.raised(SIMULATED_SETUP.clear_mm).tip_mm) / 1000
+"""Once the arm is back here, above the feeder, the line brings the next piece."""
+_ARRIVED_M, _AT_PIECE_M = 0.003, 0.015
 
 
 class Instant(NamedTuple):
@@ -29,6 +35,8 @@ class Instant(NamedTuple):
 class World:
     def __init__(self, scene: Scene, sensors: Sensors) -> None:
         self.cell = SimCell(scene, sensors=sensors)
+        self.line = SimLine(self.cell, SIMULATED_SETUP, [0])
+        self._used = False  # the tool has been at this piece
         self.hand_n = np.zeros(3)
         self.history: deque[tuple[float, bool]] = deque(maxlen=round(60 / TICK_S))
         """For each tick, the wall time and whether the arm moved."""
@@ -47,6 +55,10 @@ class World:
         if velocity is None:
             velocity = np.concatenate([_FREEDRIVE_M_S_N * self._felt[:3] * self.hand_n.any(), np.zeros(3)])
         (sample,) = physics.tick([rig.turned(velocity, rig.CELL.T)], self._ticks * TICK_S)
+        if math.dist(sample.pose[:3], _WAITING_M) < _ARRIVED_M and self._used:
+            self.line.present(0)
+            self._used = False
+        self._used |= math.dist(sample.pose[:2], self.cell.piece.hole_m[:2]) < _AT_PIECE_M
         self._felt = rig.turned(sample.wrench, rig.CELL)
         self._felt[:3] += self.hand_n
         axes, arm = rig.tcp_axes(sample.pose), physics.arms[0]
