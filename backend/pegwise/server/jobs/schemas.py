@@ -60,6 +60,7 @@ class Curve(BaseModel):
 
 
 def show_job(row: JobRow) -> Job:
-    derived = {"requested_by": row.user.name, "simulated": row.cell is None or row.cell.simulated}
+    simulated = row.fingerprint is None if row.cell is None else row.cell.simulated  # tuning is for a cell
+    derived = {"requested_by": row.user.name, "simulated": simulated}
     stored = {name: getattr(row, name) for name in Job.model_fields.keys() - derived}
     return Job.model_validate(stored | derived, from_attributes=True)

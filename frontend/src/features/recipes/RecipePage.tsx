@@ -60,7 +60,7 @@ function Report({ report }: { report: Schemas["TeachReport"] }) {
 function RecipeDetail({ recipe }: { recipe: Schemas["RecipeDetail"] }) {
   const catalog = useCatalog().data;
   const cellName = useCellName();
-  const unproven = recipe.status === "unproven" || recipe.status === "proving";
+  const unproven = ["unproven", "proving", "candidate"].includes(recipe.status);
   const about = (
     <Group gap="xs">
       <SourceBadge simulated={recipe.simulated} />

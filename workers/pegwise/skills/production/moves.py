@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from pegwise.cell.control import COMPLIANCE
-from pegwise.cell.interface import Cell, Floats, Limits, Observation, Setpoint
+from pegwise.cell.interface import DECISION_S, Cell, Floats, Limits, Observation, Setpoint
 from pegwise.cell.messages import SkillMessage
 from pegwise.cell.poses import between
 from pegwise.core.errors import Halted
@@ -53,11 +53,11 @@ class Moves:
         way = between(goal, self.pose)
         speed_m_s = min(self._top_m_s, DESCENT_M_S) if goal[2] < self.pose[2] - 0.002 else self._top_m_s
         usual_s = np.linalg.norm(way[:3]) / speed_m_s + np.linalg.norm(way[3:]) / self._limits.turn_rad_s
-        deadline_s = self.observation.time_s + 3 + 4 * usual_s
+        steps_left = (3 + 4 * usual_s) / DECISION_S  # not by the clock, which a real cell's waits move too
         setpoint = Setpoint(goal, speed_m_s, COMPLIANCE * _LINEAR, give=bump_n * _LINEAR)
         # A steady load holds a compliant tool a little short of its goal.
         while np.linalg.norm(goal[:3] - self.pose[:3]) > within_m or self._askew(goal):
-            if self.observation.time_s > deadline_s:
+            if (steps_left := steps_left - 1) < 0:
                 raise Halted("The arm cannot reach a pose of the part's set-up. Check the cell's workspace.")
             yield from self.step(setpoint)
             recent = np.array([sample.wrench[:3] for sample in self.observation.samples[0][-_RECENT:]])

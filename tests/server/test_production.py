@@ -1,0 +1,100 @@
+"""The server's rules for release, tuning, warnings and changeovers, with the test speaking as the workers."""
+
+import hashlib
+import uuid
+
+from sqlalchemy import update
+
+from pegwise.core.database import Database
+from pegwise.core.part_setup import SIMULATED_SETUP
+from pegwise.core.settings import DataFolder
+from pegwise.core.tables import RecipeRow
+from tests.server.test_hand_in import UPDATE, offline, plant  # noqa: F401
+
+URL = "/cells/sim/parts/1"
+BASELINE = {"pieces": 10, "light": [4.0], "light_spread": [0.1], "curve_n": [0.1], "error_mm": 0.02}
+
+
+def upload(plant):
+    sha256 = hashlib.sha256(content := uuid.uuid4().bytes).hexdigest()
+    plant.client.put(f"/api/worker/artifacts/{sha256}", content=content, headers=plant.as_worker("sim"))
+    return sha256
+
+
+def begin(plant, pieces, **production):
+    job = plant.ask("run", count=max(pieces, 1), production=production).raise_for_status().json()
+    recipes = plant.say(job, "claim").json()["plan"]["recipes"]
+    evidence = {"hole": 1, "slot": 1, "centred": True, "error_mm": 0.02, "labels": [[1, 2, 3, -4]]}
+    for number in range(1, pieces + 1):
+        trial = {"id": str(uuid.uuid4()), "number": number, "started_at": job["created_at"], "attempt": 1}
+        trial |= {"success": True, "claimed": True, "failure": None, "cycle_s": 7, "peak_force_n": 8}
+        trial |= {"depth_mm": 11, "start_offset_mm": None, "recording": upload(plant), "evidence": evidence}
+        plant.say(job, "trials", trial | {"recipe_id": recipes[0]["id"]}).raise_for_status()
+    return job, recipes
+
+
+def end(plant, job, state="succeeded"):
+    plant.say(job, "end", {"state": state, "message": "Over.", "update": UPDATE}).raise_for_status()
+
+
+def qualify(plant, baseline=BASELINE, **more):
+    job, _ = begin(plant, 10, mode="qualify", **more)
+    plant.say(job, "qualified", {"baseline": baseline}).raise_for_status()
+    end(plant, job)
+
+
+def in_production(plant):
+    job, [recipe] = begin(plant, 0)
+    end(plant, job)
+    return recipe["id"], recipe["baseline"]["error_mm"]
+
+
+def released(plant, tmp_path):
+    first = plant.work("teach", [None] * 10)["recipe_id"]
+    with Database(DataFolder(tmp_path).database_url).write() as session:
+        session.execute(update(RecipeRow).values(card={"calibration": {"latency_s": 0.04}}))
+    plant.client.put(f"/api{URL}/setup", json=SIMULATED_SETUP.model_dump()).raise_for_status()
+    end(plant, begin(plant, 1, mode="first_piece", checklist_done=True)[0])
+    qualify(plant)
+    plant.client.post(f"/api/recipes/{first}/release").raise_for_status()
+    return first
+
+
+def test_a_tuned_recipe_is_tried_released_and_rolled_back(plant, tmp_path):  # noqa: F811
+    first = released(plant, tmp_path)
+    tune = {"kind": "tune", "recipe_id": first}
+    assert "this recipe has 11" in plant.client.post("/api/jobs", json=tune).json()["detail"]
+    line, _ = begin(plant, 9)
+    job = plant.client.post("/api/jobs", json=tune).json()  # while the line runs
+    assert len(plant.say(job, "claim").json()["lessons"]) == 20
+    card = plant.get(f"/recipes/{first}")["card"]
+    made = {"id": str(uuid.uuid4()), "parent_id": first, "sha256": upload(plant), "card": card, "report": None}
+    plant.say(job, "candidate", made).raise_for_status()
+    end(plant, job)
+    end(plant, line)
+    for action in ("use", "release"):
+        assert plant.client.post(f"/api/recipes/{made['id']}/{action}").status_code == 409
+    qualify(plant, BASELINE | {"error_mm": 0.01}, recipe_id=made["id"])
+    assert in_production(plant) == (first, 0.02)
+    plant.client.post(f"/api/recipes/{made['id']}/release").raise_for_status()
+    assert in_production(plant) == (made["id"], 0.01)
+    plant.client.post(f"/api/recipes/{first}/use").raise_for_status()
+    qualify(plant, BASELINE | {"error_mm": 0.5})  # what is usual changes only by a release
+    assert in_production(plant) == (first, 0.02)
+
+
+def test_a_warning_leaves_the_job_running_and_another_part_voids_the_changeover(plant, tmp_path):  # noqa: F811
+    released(plant, tmp_path)
+    job, _ = begin(plant, 1)
+    plant.say(job, "warnings", {"id": str(uuid.uuid4()), "text": "The light has changed."})
+    [alarm] = plant.get("/alarms")["items"]
+    assert (alarm["warning"], alarm["cause"], alarm["job"]["state"]) == (True, "The light has changed.", "running")
+    assert [name for name, choice in alarm["choices"].items() if choice["allowed"]] == ["end"]
+    assert plant.client.put(f"/api{URL}/setup", json=SIMULATED_SETUP.model_dump()).status_code == 409
+    end(plant, job, "failed")
+    assert [each["warning"] for each in plant.get("/alarms", open=True)["items"]] == [False]
+
+    assert plant.get(URL)["produce"]["allowed"]
+    other = plant.client.post("/api/parts", json={"name": "Pin"}).json()["id"]
+    plant.work("teach", [None] * 10, part_id=other)
+    assert "not changed over" in plant.ask("run", production={}).json()["detail"]
