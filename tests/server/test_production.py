@@ -1,5 +1,7 @@
 """The server's rules for release, tuning, warnings and changeovers, with the test speaking as the workers."""
 
+# ruff: noqa: F811
+
 import hashlib
 import uuid
 
@@ -60,7 +62,7 @@ def released(plant, tmp_path):
     return first
 
 
-def test_a_tuned_recipe_is_tried_released_and_rolled_back(plant, tmp_path):  # noqa: F811
+def test_a_tuned_recipe_is_tried_released_and_rolled_back(plant, tmp_path):
     first = released(plant, tmp_path)
     tune = {"kind": "tune", "recipe_id": first}
     assert "this recipe has 11" in plant.client.post("/api/jobs", json=tune).json()["detail"]
@@ -68,7 +70,13 @@ def test_a_tuned_recipe_is_tried_released_and_rolled_back(plant, tmp_path):  # n
     job = plant.client.post("/api/jobs", json=tune).json()  # while the line runs
     assert len(plant.say(job, "claim").json()["lessons"]) == 20
     card = plant.get(f"/recipes/{first}")["card"]
-    made = {"id": str(uuid.uuid4()), "parent_id": first, "sha256": upload(plant), "card": card, "report": None}
+    made = {
+        "id": str(uuid.uuid4()),
+        "parent_id": first,
+        "sha256": upload(plant),
+        "card": card,
+        "report": None,
+    }
     plant.say(job, "candidate", made).raise_for_status()
     end(plant, job)
     end(plant, line)
@@ -83,12 +91,16 @@ def test_a_tuned_recipe_is_tried_released_and_rolled_back(plant, tmp_path):  # n
     assert in_production(plant) == (first, 0.02)
 
 
-def test_a_warning_leaves_the_job_running_and_another_part_voids_the_changeover(plant, tmp_path):  # noqa: F811
+def test_a_warning_leaves_the_job_running_and_another_part_voids_the_changeover(plant, tmp_path):
     released(plant, tmp_path)
     job, _ = begin(plant, 1)
     plant.say(job, "warnings", {"id": str(uuid.uuid4()), "text": "The light has changed."})
     [alarm] = plant.get("/alarms")["items"]
-    assert (alarm["warning"], alarm["cause"], alarm["job"]["state"]) == (True, "The light has changed.", "running")
+    assert (alarm["warning"], alarm["cause"], alarm["job"]["state"]) == (
+        True,
+        "The light has changed.",
+        "running",
+    )
     assert [name for name, choice in alarm["choices"].items() if choice["allowed"]] == ["end"]
     assert plant.client.put(f"/api{URL}/setup", json=SIMULATED_SETUP.model_dump()).status_code == 409
     end(plant, job, "failed")

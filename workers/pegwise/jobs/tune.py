@@ -13,7 +13,7 @@ from pegwise.core.protocol import NewRecipe
 from pegwise.core.results import Progress
 from pegwise.jobs.task import JobFailed, Task
 from pegwise.skills.production.labels import Approach
-from pegwise.skills.production.tune import STEPS, tune
+from pegwise.skills.production.tune import steps_for, tune
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.tuning import threads
 
@@ -46,7 +46,7 @@ def tune_job(task: Task) -> str:
         raise JobFailed(f"Only {len(pieces)} pieces could be read, and tuning needs {FEWEST_LESSONS}.")
 
     def on_step(step: int, loss: float) -> None:
-        fraction, metrics = _READING + (1 - _READING) * step / STEPS, {"tuning loss": loss}
+        fraction, metrics = _READING + (1 - _READING) * step / steps_for(len(pieces)), {"tuning loss": loss}
         task.reporter.report(
             Progress(stage="Tuning the encoder", fraction=fraction, step=step, metrics=metrics)
         )

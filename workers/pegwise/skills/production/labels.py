@@ -19,7 +19,7 @@ class Approach(NamedTuple):
     ways_mm: Floats  # (n, 3) from the tool, as each was exposed, to where the peg stood centred in the mouth
 
 
-def _examples(window: Window, approach: Approach) -> Examples:
+def as_taught(window: Window, approach: Approach) -> Examples:
     return Examples.of(
         (image, window.peg(-way[2]), window.outline, window.to_px(way[:2]))
         for image, way in zip(approach.images, approach.ways_mm, strict=True)
@@ -32,7 +32,7 @@ def judge(encoder: Locator, window: Window, approach: Approach) -> tuple[Floats,
     The skill steers by the hole less the tip, so that is what is judged. The examples have both where this
     piece's peg truly sat in the fingers.
     """
-    taught = _examples(window, approach)
+    taught = as_taught(window, approach)
     heat = look(encoder, taught)
     with torch.no_grad():
         tip_px = encoder.place(heat.tip).mean.median(dim=0).values

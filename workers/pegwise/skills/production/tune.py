@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pegwise.core.errors import TeachRefused
 from pegwise.models.locator import Locator
-from pegwise.skills.production.labels import Approach, judge
-from pegwise.skills.seam.lessons import Examples, Lessons
+from pegwise.skills.production.labels import Approach, as_taught, judge
+from pegwise.skills.seam.lessons import Examples, Lessons, place_loss
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.tuning import OnStep, fit_locator, held_back
 
-STEPS = 600
-_RATE = 1e-3
+_STEPS_A_PIECE, _MOST_STEPS = 9, 3000
+_RATE, _SWAP_SHARE, _WAY_WEIGHT = 3e-3, 0.3, 10.0
 
 
 class Tuned(NamedTuple):
@@ -24,20 +25,50 @@ class Tuned(NamedTuple):
     after_mm: float
 
 
+class _Pieces(Lessons):
+    """Only the way from tip to hole is known exactly, so that is what the encoder is mostly scored on. The
+    pieces bring real shadows and grasps, and need none of the made-up ones that Teach adds."""
+
+    def __init__(self, taught: Examples, true: Examples) -> None:
+        super().__init__(true, 0, _SWAP_SHARE, surfaces=48)
+        self._taught, self._visible = taught, true.visible()
+
+    def loss(self, encoder: Locator, count: int, *, any_cell: bool) -> Tensor:
+        which = self._some(len(self._visible), count)
+        taught, true = self._taught.pick(which), self.examples.pick(which)
+        swap = (self._uniform(count) < self._swap_share)[:, None, None] * (1 - true.mouths()) * true.bare()
+        pattern = self._surfaces[self._some(len(self._surfaces), count)]
+        images = (taught.images * (1 + swap[:, None] * (pattern - 1))).clamp(max=255)
+        heat, tips = encoder(images, taught.pegs / 255, taught.outlines / 255), true.holes - taught.holes
+        way = encoder.place(heat.hole, near=true.holes).mean - encoder.place(heat.tip, near=tips).mean
+        miss = ((way - taught.holes).square().sum(dim=1) + 1e-4).sqrt() * self._visible[which]
+        places = place_loss(encoder, heat.hole, true.holes) + place_loss(encoder, heat.tip, tips) / 2
+        return places + _WAY_WEIGHT * miss.mean()
+
+
+def steps_for(pieces: int) -> int:
+    return min(_STEPS_A_PIECE * pieces, _MOST_STEPS)
+
+
+def _joined(examples: Sequence[Examples]) -> Examples:
+    return Examples(*(torch.cat(part) for part in zip(*examples, strict=True)))
+
+
 def tune(recipe: Recipe, pieces: Sequence[Approach], on_step: OnStep = lambda *_: None) -> Tuned:
     """Every fifth piece is held back, whole, since its frames share one pattern."""
     assert recipe.card.calibration is not None
     window, encoder = recipe.card.calibration.window(), Locator.of(recipe.weights)
-    held = held_back(len(pieces), 1).tolist()
+    marked = list(zip(pieces, held_back(len(pieces), 1).tolist(), strict=True))
+    held, used = ([piece for piece, back in marked if back == wanted] for wanted in (True, False))
 
     def error_mm() -> float:
-        errors = [judge(encoder, window, piece)[0] for piece, back in zip(pieces, held, strict=True) if back]
-        if not sum(map(len, errors)):
+        errors_mm = np.concatenate([judge(encoder, window, piece)[0] for piece in held])
+        if not len(errors_mm):
             raise TeachRefused("Too few of the pieces' frames show the hole.")
-        return float(np.concatenate(errors).mean())
+        return float(errors_mm.mean())
 
     before_mm = error_mm()
-    taught = [judge(encoder, window, piece)[1] for piece, back in zip(pieces, held, strict=True) if not back]
-    examples = Examples(*(torch.cat(part) for part in zip(*taught, strict=True)))
-    fit_locator(encoder, Lessons(examples, 0, 0.0, surfaces=1), STEPS, _RATE, on_step)
-    return Tuned(replace(recipe, weights=encoder.state_dict()), before_mm, error_mm())
+    taught = _joined([as_taught(window, piece) for piece in used])
+    lessons = _Pieces(taught, _joined([judge(encoder, window, piece)[1] for piece in used]))
+    fit_locator(encoder, lessons, steps_for(len(pieces)), _RATE, on_step)
+    return Tuned(replace(recipe, weights=recipe.weights | encoder.state_dict()), before_mm, error_mm())

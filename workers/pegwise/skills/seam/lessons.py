@@ -106,13 +106,11 @@ class Lessons:
         heat = encoder(images.clamp(max=255), shifted(batch.pegs / 255, -tips), batch.outlines / 255)
         marks = F.binary_cross_entropy_with_logits(heat.mouth, mouths, weight=bare * (1 + 3 * mouths))
         return (
-            _place_loss(encoder, heat.hole, batch.holes)
-            + _place_loss(encoder, heat.tip, tips) / 2
-            + 4 * marks
+            place_loss(encoder, heat.hole, batch.holes) + place_loss(encoder, heat.tip, tips) / 2 + 4 * marks
         )
 
 
-def _place_loss(encoder: Locator, heat: Tensor, truth: Tensor) -> Tensor:
+def place_loss(encoder: Locator, heat: Tensor, truth: Tensor) -> Tensor:
     target = (-distances_squared(heat.shape[-1], truth) / 2).flatten(1).clamp(min=-40).softmax(dim=1)
     surprise = (target * (target.log() - heat.flatten(1))).sum(dim=1)
     place = encoder.place(heat, near=truth)
