@@ -55,9 +55,19 @@ def released(plant, tmp_path):
     first = plant.work("teach", [None] * 10)["recipe_id"]
     with Database(DataFolder(tmp_path).database_url).write() as session:
         session.execute(update(RecipeRow).values(card={"calibration": {"latency_s": 0.04}}))
+
+    def refusal(**production):
+        return plant.ask("run", production=production).json()["detail"]
+
+    assert "no set-up" in refusal()
+    far = SIMULATED_SETUP.model_dump() | {"via": [{"tip_mm": [900, 0, 100]}]}
+    assert "Via point 1 lies outside" in plant.client.put(f"/api{URL}/setup", json=far).json()["detail"]
     plant.client.put(f"/api{URL}/setup", json=SIMULATED_SETUP.model_dump()).raise_for_status()
+    assert "not changed over" in refusal(mode="qualify") and "checklist_done" in refusal(mode="first_piece")
     end(plant, begin(plant, 1, mode="first_piece", checklist_done=True)[0])
+    assert "10 fresh pieces" in plant.client.post(f"/api/recipes/{first}/release").json()["detail"]
     qualify(plant)
+    assert "is released" in refusal()
     plant.client.post(f"/api/recipes/{first}/release").raise_for_status()
     return first
 
