@@ -115,6 +115,15 @@ def test_an_import_proposes_the_axis_and_the_hole_that_fits(tmp_path):
     assert (report.figures.clearance_mm, report.figures.floor_mm) == pytest.approx((0.3, 9), abs=0.003)
 
 
+def test_an_import_that_is_refused_still_has_meshes_to_look_at(tmp_path):
+    write_scene(tmp_path, block(10.4, 6, -10, 20), SOCKET)
+    report = survey_of(
+        tmp_path, [(tmp_path / n).rename(tmp_path / f"my {n}") for n in ("peg.stl", "hole.stl")]
+    )
+    assert report.figures is None and "interference fit" in report.refusal
+    assert np.ptp(read_cad(tmp_path / "peg.stl", "").bodies[0].mesh.bounds[:, 0]) == pytest.approx(10.4)
+
+
 def test_step_and_stl_of_one_panel_agree(tmp_path):
     mesh_of(rod(3, 100, 120)).export(tmp_path / "pin.stl")
     pin = read_cad(tmp_path / "pin.stl", "pin")

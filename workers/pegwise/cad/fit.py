@@ -31,6 +31,10 @@ class NotAssembled(BadInput):
     """The peg is not in the hole."""
 
 
+class Interference(BadInput):
+    """The parts overlap a little, which no other axis would cure."""
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """In the frame of the hole's mouth, whose origin is on the middle of the mating outline."""
@@ -111,7 +115,7 @@ def _refuse(holes: list[Geometry], pegs: list[Geometry], swept_mm: float, gap_mm
             "or are an interference fit. Check the pose, the insertion axis and the hole"
         )
     if overlap_mm >= 0.01:
-        return BadInput(
+        return Interference(
             f"this is an interference fit: the peg overlaps the hole's wall by {overlap_mm:.2f} mm. "
             "Pegwise inserts only parts with clearance"
         )

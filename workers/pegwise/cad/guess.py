@@ -3,7 +3,7 @@
 from functools import cache
 from typing import get_args
 
-from pegwise.cad.fit import MOST_CLEARANCE_MM, NotAssembled
+from pegwise.cad.fit import MOST_CLEARANCE_MM, Interference, NotAssembled
 from pegwise.cad.pair import Layout, upright
 from pegwise.cad.placing import Stack, best_seat, find_sites, spare_mm
 from pegwise.cad.read import CadFile
@@ -32,8 +32,10 @@ def likeliest(peg_file: CadFile, hole_file: CadFile, choice: MeshChoice) -> Layo
                 return tried
             except NotAssembled:
                 pass
-            except BadInput:
+            except BadInput as error:
                 telling = telling or tried
+                if isinstance(error, Interference):
+                    break
         if telling is not None:
             return telling
     placed = _placement(first, axes, choice) or {"hole_number": choice.hole_number or (choice.peg_axis and 1)}

@@ -16,10 +16,6 @@ _USUAL_UNITS: tuple[Unit, ...] = ("mm", "m", "in")
 _LISTED = 12
 
 
-class DoubtfulUnit(BadInput):
-    pass
-
-
 @dataclass(frozen=True, eq=False)
 class Pair:
     peg: Mesh  # assembled, in the frame of the hole's mouth
@@ -79,7 +75,7 @@ def _unit(meshes: list[Mesh], stated: Unit | None) -> Unit:
     if stated is not None and not likely and span * UNIT_MM[stated] > MOST_SIZE_MM:
         return stated  # a large part may yet have a small peg, which measuring will show
     sizes = ", ".join(f"{span * UNIT_MM[unit]:.4g} mm if it is {unit}" for unit in _USUAL_UNITS)
-    raise DoubtfulUnit(f"the unit is doubtful: the parts mate over {sizes}. Choose the unit (mesh_unit)")
+    raise BadInput(f"the unit is doubtful: the parts mate over {sizes}. Choose the unit (mesh_unit)")
 
 
 class Layout:
