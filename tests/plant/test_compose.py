@@ -103,7 +103,8 @@ def test_the_plant_of_the_compose_file_works_and_a_revoked_worker_is_out(postgre
 
         postgres.kill()
         try:
-            assert admin.post("/cells/sim/stop").status_code == admin.get("/parts").status_code == 503
+            assert admin.get("/parts").status_code == 503
+            assert "cannot use its database" in admin.post("/cells/sim/stop").json()["detail"]
             await_(lambda: admin.get("/health").status_code == 503, "the server to notice")
         finally:
             postgres.start()

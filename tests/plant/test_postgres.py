@@ -1,10 +1,12 @@
 """The server's own tests of jobs, results, export, recipes and retention, on a real PostgreSQL."""
 
+from contextlib import ExitStack
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from pegwise.cli.folder import use_postgres
+from pegwise.cli.folder import own_database, use_postgres
 from pegwise.core.database import postgres_url, shown
 from pegwise.core.errors import BadInput
 from pegwise.core.settings import DataFolder
@@ -52,6 +54,9 @@ def test_a_folder_and_a_database_are_never_paired_with_strangers(data, postgres,
         use_postgres(data, postgres_url(postgres.new_database()))
     with pytest.raises(BadInput, match=r"pegwise:\*\*\*@.*password authentication failed"):
         use_postgres(other, url.replace("pegwise:", "pegwise:wrong"))
+    with ExitStack() as stack, pytest.raises(BadInput, match="another Pegwise is serving"):
+        own_database(stack, data)
+        own_database(stack, data)
     upgrade(other)
     with pytest.raises(BadInput, match="is on SQLite"):
         use_postgres(other, url)

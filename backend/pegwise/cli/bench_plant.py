@@ -41,7 +41,9 @@ def faults(
     break_outbox: Annotated[
         bool, typer.Option("--break-outbox", help="Delete a trial from an outbox, which the audit must find.")
     ] = False,
-    finish_training: Annotated[bool, typer.Option(help="At the end, wait for the last training.")] = True,
+    finish_training: Annotated[
+        bool, typer.Option(help="Wait for a first checkpoint, and for the last training.")
+    ] = True,
     logs: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="A folder to keep the logs in.")
     ] = None,

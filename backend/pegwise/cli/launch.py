@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pegwise.cli.crew import FIRST, Crew, own_row, roster
-from pegwise.cli.folder import own_folder, use_postgres
+from pegwise.cli.folder import own_database, own_folder, use_postgres
 from pegwise.cli.worker import CODE_FILE
 from pegwise.core.errors import BadInput
 from pegwise.core.files import write_durably
@@ -63,6 +63,7 @@ def launch(
         )
         if plant.postgres is not None:
             use_postgres(data, postgres_url(plant.postgres))
+        own_database(stack, data)
         upgrade(data)
         write_durably(data.address, settings.url().encode())
         database = Database(data.database_url)

@@ -1,6 +1,8 @@
 """`pegwise serve`, and the commands that let people and scripts into it."""
 
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +11,8 @@ import typer
 from pegwise.core.errors import BadInput
 
 if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
     from pegwise.core.settings import DataFolder
 
 DEFAULT_DATA = Path("pegwise-data")
@@ -27,13 +31,21 @@ def data_folder(data: Path) -> "DataFolder":
     return DataFolder(data.expanduser().absolute())
 
 
-def _served_folder(data: Path) -> "DataFolder":
-    folder = data_folder(data)
+@contextmanager
+def _served(folder: "DataFolder") -> Iterator["Session"]:
+    from sqlalchemy.exc import OperationalError
+
+    from pegwise.core.database import Database, unusable
+
     if not (folder.address.is_file() and folder.has_database):
         raise BadInput(
             f"{folder.root}: Pegwise has not served this folder. Give the --data of `pegwise serve`."
         )
-    return folder
+    try:
+        with Database(folder.database_url).write() as session:
+            yield session
+    except OperationalError as error:
+        raise unusable(folder.database_url, error) from error
 
 
 def serve(
@@ -81,20 +93,17 @@ def serve(
 
 def link(data: Data = DEFAULT_DATA) -> None:
     """Print a new single-use link that signs in the owner."""
-    from pegwise.core.database import Database
     from pegwise.server.auth.credentials import issue_link
 
-    folder = _served_folder(data)
-    with Database(folder.database_url).write() as session:
+    with _served(folder := data_folder(data)) as session:
         url = issue_link(session, folder.address.read_text())
     print(url)
 
 
 def token(name: Annotated[str, typer.Argument(help="What it is for.")], data: Data = DEFAULT_DATA) -> None:
     """Print a new API token, with which a script acts as the owner."""
-    from pegwise.core.database import Database
     from pegwise.server.auth.credentials import OWNER_ID, issue
 
-    with Database(_served_folder(data).database_url).write() as session:
+    with _served(data_folder(data)) as session:
         secret, _ = issue(session, "token", name, OWNER_ID)
     print(secret)

@@ -11,7 +11,12 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.errors import BadInput
 
-NETWORK_LIMITS = {"connect_timeout": 3, "tcp_user_timeout": 5000, "keepalives_idle": 5}
+NETWORK_LIMITS = {
+    "connect_timeout": 3,
+    "tcp_user_timeout": 5000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+}
 """So that a PostgreSQL that has gone silent is an error within seconds, and holds no thread for minutes."""
 
 
@@ -43,6 +48,10 @@ def shown(url: str) -> str:
 
 def cause_of(error: DBAPIError) -> str:
     return str(error.orig).partition("\n")[0]
+
+
+def unusable(url: str, error: DBAPIError) -> BadInput:
+    return BadInput(f"{shown(url)}: this database cannot be opened ({cause_of(error)}).")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DatabaseError
 
-from pegwise.core.database import NETWORK_LIMITS, cause_of, is_sqlite, shown
+from pegwise.core.database import NETWORK_LIMITS, is_sqlite, shown, unusable
 from pegwise.core.errors import BadInput
 from pegwise.core.queue import create_queue_tables
 from pegwise.core.settings import DataFolder
@@ -51,7 +51,7 @@ def whole_transaction(url: str, *, writing: bool) -> Iterator[Connection]:
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield connection
     except DatabaseError as error:
-        raise BadInput(f"{shown(url)}: this database cannot be opened ({cause_of(error)}).") from error
+        raise unusable(url, error) from error
     finally:
         engine.dispose()
 

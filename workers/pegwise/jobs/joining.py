@@ -49,7 +49,7 @@ class Applicant:
         except httpx.HTTPStatusError as error:
             raise self._refusal(error.response) from error
         except (httpx.HTTPError, OSError) as error:
-            cause = str(error)
+            cause = str(error).rstrip(".")
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 cause = "its key is not the one in the join code, and no authority vouches for it"
             raise ServerAway(f"{self.code.server_url} cannot be reached: {cause}.") from error

@@ -1,9 +1,13 @@
 """A worker's process from start to end, whether the server started it or `pegwise worker` did."""
 
+import logging
 import os
 import signal
 import sys
 
+from sqlalchemy.exc import DBAPIError
+
+from pegwise.core.database import unusable
 from pegwise.core.logs import start_logging
 from pegwise.core.settings import WorkerSettings
 from pegwise.jobs.engine import listen
@@ -25,6 +29,11 @@ def start_worker(settings: WorkerSettings) -> Worker:
     (settings.folder / "pid").write_text(str(os.getpid()))
     worker = Worker(settings)
     worker.link.start()
-    listen(settings, worker.perform)
+    try:
+        listen(settings, worker.perform)
+    except DBAPIError as error:
+        logging.getLogger(__name__).error("%s", unusable(settings.queue_url, error))
+        worker.close(at_once=True)
+        os._exit(1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return worker

@@ -49,7 +49,7 @@ class _TryAgain(Exception):
 
 class Worker:
     def __init__(self, settings: WorkerSettings) -> None:
-        self._folder, self._jobs = settings.folder, settings.folder / "jobs"
+        self._name, self._folder, self._jobs = settings.name, settings.folder, settings.folder / "jobs"
         self.client = ServerClient(settings)
         self._outbox = Outbox(settings.folder / "outbox", self.client)
         self._latch = None if settings.cell_id is None else HaltLatch(settings.folder)
@@ -97,6 +97,8 @@ class Worker:
                     task = Task(
                         assignment, folder, self.client, self._outbox, Reporter(self.client, assignment)
                     )
+                    if self._latch is None:
+                        task.reporter.log(f"Taken by the worker {self._name}.")
                     try:
                         state, message = self._attempt(task)
                     except _TryAgain as error:
@@ -113,9 +115,9 @@ class Worker:
 
     def close(self, *, at_once: bool) -> None:
         """A motion job is halted and reported. A compute job is left for the next start to resume."""
+        self._closing.set()
         if self._latch is None:
             return
-        self._closing.set()
         if self.link.busy.is_set() and at_once:
             self._latch.engage("crash", "Pegwise was shut down during a job.")
         elif self.link.busy.is_set():
@@ -135,7 +137,8 @@ class Worker:
 
     def _give_back_if_blameless(self, error: Exception) -> None:
         full = self._disk_is_full() or getattr(error, "errno", None) == errno.ENOSPC
-        if self._latch is None and (full or isinstance(error, ServerAway)):
+        # Ctrl+C and a service's stop reach the processes that training started too, and perhaps first.
+        if self._latch is None and (full or isinstance(error, ServerAway) or self._closing.wait(RETRY_S)):
             raise _TryAgain from error
 
     def _load_skills(self) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import msgpack
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 
 from pegwise.core.jobs import RowId, SkillName
@@ -16,7 +17,7 @@ from pegwise.server.cells.hub import CellLink
 from pegwise.server.cells.state import Cell, describe_cell
 from pegwise.server.context import Caller, Credential, Server, Services
 from pegwise.server.jobs.store import cancel_queued_motion
-from pegwise.server.problems import Refusal, find
+from pegwise.server.problems import Refusal, find, outage
 from pegwise.server.setup import routes as setup
 
 MAX_VIEWERS = 200
@@ -41,8 +42,12 @@ def drop_queued_motion(server: Services, cell_id: str, message: str) -> None:
 
 
 async def halt_cell(server: Services, cell_id: str, reason: str) -> None:
-    await _link(server, cell_id).stop(reason)  # before any write, which might have to wait
-    await run_in_threadpool(drop_queued_motion, server, cell_id, reason)
+    confirmed = await _link(server, cell_id).stop(reason)  # before any write, which might have to wait
+    try:
+        await run_in_threadpool(drop_queued_motion, server, cell_id, reason)
+    except OperationalError as error:
+        outcome = "The cell has stopped." if confirmed else "The cell has not confirmed the Stop."
+        raise Refusal(503, f"{outcome} {outage(error).detail}") from error
 
 
 @router.get("/cells")

@@ -30,7 +30,7 @@ DECK = (
     *(("fill", victim) for victim in ("backend", "cell", "trainer", "database")),
 )
 GAP_S = 2.0
-OVERLAP_SHARE = 0.25
+OVERLAP_SHARE, WORKING_SHARE = 0.25, 0.6
 _EVENTS = ("job started", "trial started", "trial ended", "halted", "link lost")
 
 
@@ -85,13 +85,14 @@ class _Faults:
             yield from self._random.sample(deck, len(deck))
 
     def _victim(self, victim: str, choice: float) -> Machine:
-        """Of two, the one that is at work."""
+        """Of two, mostly the one that is at work."""
         plant = self._plant
         if victim == "cell":
             cells = list(filter(_inserting, plant.cells)) or plant.cells
             return cells[int(choice * len(cells))]
         if victim == "trainer":
-            return max(plant.trainers, key=lambda each: [e["time"] for e in each.events("job started")][-1:])
+            trainers = sorted(plant.trainers, key=lambda t: [e["time"] for e in t.events("job started")][-1:])
+            return trainers[choice < WORKING_SHARE]
         return plant.database if victim == "database" and plant.database else plant.backend
 
     def _begin(self, kind: str, machine: Machine) -> None:
@@ -183,6 +184,10 @@ def bench_faults(plan: Plan, say: Callable[[str], None], logs: Path | None = Non
         plant = Plant(stack, root, postgres=plan.postgres, volumes=plan.volumes)
         people, faults = stack.enter_context(closing(People(plant, plan.seed))), _Faults(plant, plan)
         say("Starting the plant")
+        if plan.finish_training:  # so that there is something to resume from
+            await_(
+                lambda: any(plant.backend.folder.glob("artifacts/checkpoints/*/index.json")), "a checkpoint"
+            )
         deleted = _break_outbox(plant) if plan.break_outbox else []
         faults.inject(say)
         say("Waiting for the plant to settle")
