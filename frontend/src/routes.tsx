@@ -76,7 +76,7 @@ const pages = [
   { path: "/jobs", Component: JobsPage },
   { path: "/account", Component: AccountPage },
   { path: "/audit", Component: AuditPage },
-  { path: "/workers", Component: WorkersPage },
+  { path: "/admin/workers", Component: WorkersPage },
   { path: "/admin", Component: AdminPage },
   ...productionPages,
   ...resultPages,

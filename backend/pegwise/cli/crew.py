@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FIRST = {"sim-cell": SIMULATED_CELL, OWN_TRAINER: None}
 """By name, with their cells. The server is ready once those of them that it runs are."""
 LOOK_S = 0.5
-HALTED = "Pegwise has started. Check the cell, then press Reset."
+HALTED = "Pegwise has started."
 
 log = logging.getLogger(__name__)
 

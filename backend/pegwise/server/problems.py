@@ -2,6 +2,8 @@
 
 import errno
 import logging
+import time
+from functools import lru_cache
 from typing import Any, TypeVar, get_args
 
 from fastapi import FastAPI, HTTPException, Request
@@ -65,8 +67,14 @@ def _explain(error: dict[str, Any]) -> tuple[str, str]:
     return path[:200].encode(errors="replace").decode(), message
 
 
+@lru_cache(8)
+def _warn_once(text: str, minute: float) -> None:
+    """Every worker and browser keeps asking through an outage."""
+    logging.getLogger(__name__).warning("%s", text)
+
+
 def outage(error: OperationalError) -> Refusal:
-    logging.getLogger(__name__).warning("The database failed: %s", cause_of(error))
+    _warn_once(f"The database failed: {cause_of(error)}", time.monotonic() // 60)
     return Refusal(503, "The server cannot use its database. Check that it runs and has free disk.")
 
 
@@ -79,7 +87,7 @@ def explain_errors(app: FastAPI) -> None:
     async def no_room(_: Request, error: OSError) -> JSONResponse:
         if error.errno != errno.ENOSPC:
             raise error
-        logging.getLogger(__name__).warning("The data folder's disk is full.")
+        _warn_once("The data folder's disk is full.", time.monotonic() // 60)
         return problem(507, "The data folder's disk is full. Free some space.")
 
     @app.exception_handler(ClientDisconnect)

@@ -13,7 +13,6 @@ import {
   IconListDetails,
   IconLogout,
   IconRobot,
-  IconServer,
   IconTable,
   IconUserCircle,
   IconUsers,
@@ -39,7 +38,6 @@ const SECTIONS: { to: string; label: string; Icon: Icon; phone?: true; role?: Ro
   { to: "/cell", label: "Cell", Icon: IconHeartbeat },
   { to: "/setup", label: "Set-up", Icon: IconRobot, role: "engineer" },
   { to: "/audit", label: "Audit log", Icon: IconHistory, role: "engineer" },
-  { to: "/workers", label: "Workers", Icon: IconServer, role: "admin" },
   { to: "/admin", label: "Admin", Icon: IconUsers, role: "admin" },
 ];
 

@@ -131,7 +131,7 @@ def _load(connection: Connection, table: Table, lines: Iterator[bytes], entry: T
 
 def _halt_cells(connection: Connection, data: DataFolder) -> None:
     """Nobody knows what has happened in a cell since. A worker on another machine keeps its own halt."""
-    halt = Halt(cause="stop", reason="Restored from a backup. Check the cell, then press Reset.", since=now())
+    halt = Halt(cause="stop", reason="Restored from a backup.", since=now())
     for name in connection.scalars(select(WorkerRow.name).where(WorkerRow.cell_id.is_not(None))):
         if not re.fullmatch(r"[\w-]+", name):
             raise _Damaged("a worker's name is no folder's")

@@ -22,7 +22,7 @@ from pegwise.jobs.client import ServerAway, ServerClient
 from pegwise.jobs.worker import Worker
 
 RETRY_S = 1.0
-STARTED = "The cell's worker has started. Check the cell, then press Reset."
+STARTED = "The cell's worker has started."
 REVOKED = "The server does not know this join code, or it was revoked. Get a new one, and add --join."
 
 log = logging.getLogger(__name__)

@@ -83,5 +83,6 @@ async def deliver_notices(server: Services) -> None:
                 error = await deliver(server, hook, message)
                 await run_in_threadpool(_settle, server, job_id, error is None)
         except Exception:  # a full disk, say: later notices must still go
-            log.exception("The webhook met an error.")
+            if not server.database.lost.is_set():
+                log.exception("The webhook met an error.")
         await asyncio.sleep(POLL_S)

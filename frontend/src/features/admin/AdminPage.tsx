@@ -1,4 +1,6 @@
+import { Button } from "@mantine/core";
 import { IconLock } from "@tabler/icons-react";
+import { Link } from "react-router";
 import { useRole } from "../../shell/role";
 import { Empty } from "../../ui/feedback";
 import { Page } from "../../ui/layout";
@@ -17,7 +19,17 @@ export function NotForYou({ reason }: { reason: string }) {
 export function AdminPage() {
   const reason = useRole("admin");
   return (
-    <Page title="Admin" about="Who may do what, and who hears of ended jobs.">
+    <Page
+      title="Admin"
+      about="Who may do what, and who hears of ended jobs."
+      actions={
+        !reason && (
+          <Button component={Link} to="/admin/workers" variant="default">
+            Workers
+          </Button>
+        )
+      }
+    >
       {reason ? (
         <NotForYou reason={reason} />
       ) : (

@@ -33,6 +33,8 @@ function JoinCode({ joining }: { joining?: Schemas["Joining"] }) {
       />
       <Text size="sm">
         On its machine, run <Code>pegwise worker --join</Code> and paste the code.
+        {joining.code.startsWith("http:") &&
+          " Without TLS and PostgreSQL, that must be the server's own machine."}
       </Text>
     </Stack>
   );
@@ -177,7 +179,11 @@ function Workers() {
 export function WorkersPage() {
   const reason = useRole("admin");
   return (
-    <Page title="Workers" about="The processes that run cells and train, on this machine or on others.">
+    <Page
+      title="Workers"
+      back={{ to: "/admin", label: "Admin" }}
+      about="The processes that run cells and train, on this machine or on others."
+    >
       {reason ? (
         <NotForYou reason={reason} />
       ) : (
