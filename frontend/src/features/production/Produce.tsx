@@ -1,4 +1,4 @@
-import { Group, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
+import { Group, Select, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useState } from "react";
 import { fieldErrors } from "../../api/client";
@@ -10,11 +10,17 @@ import { Panel } from "../../ui/layout";
 import type { Asked, Readiness } from "./readiness";
 
 const LABELS = { work_order: "Work order", lot: "Lot", first_serial: "First serial" };
+const SOURCES = {
+  count: "One after another",
+  line: "When the line asks",
+  robot: "When the robot's program hands over",
+};
 
 export function Produce({ state, asked }: { state: Readiness; asked: Asked }) {
   const { cell } = useCell();
   const [numbers, setNumbers] = useState({ count: 100, speed_mm_s: 5, first_slot: 1, first_hole: 1, bad: 0 });
   const [labels, setLabels] = useState<Record<string, string | undefined>>({});
+  const [source, setSource] = useState<keyof typeof SOURCES>("count");
   const start = useStartJob();
   const notNow = useRefusal(state.produce);
   const errors = fieldErrors(start.error);
@@ -27,16 +33,28 @@ export function Produce({ state, asked }: { state: Readiness; asked: Asked }) {
       onChange={(value) => setNumbers({ ...numbers, [key]: value })}
     />
   );
-  const production = { ...labels, ...first, bad_share: bad / 100 };
+  const serials = source === "line" && { first_serial: undefined }; // each request brings its own
+  const production = { source, ...labels, ...serials, ...first, bad_share: bad / 100 };
   return (
     <Panel title="4. Produce">
       <Stack gap="sm">
+        <Select
+          label="Make pieces"
+          description={source === "line" && `The line asks for part ${asked.part_id}, and gives each serial.`}
+          allowDeselect={false}
+          value={source}
+          onChange={(value) => setSource(value as typeof source)}
+          data={Object.entries(SOURCES)
+            .filter(([value]) => value !== "robot" || !cell.simulated)
+            .map(([value, label]) => ({ value, label }))}
+        />
         <SimpleGrid cols={{ base: 2, sm: 3 }} spacing="xs">
           {Object.entries(LABELS).map(([key, label]) => (
             <TextInput
               key={key}
               label={label}
               placeholder="Optional"
+              disabled={key === "first_serial" && source === "line"}
               error={errors[`production.${key}`]}
               onChange={(event) => setLabels({ ...labels, [key]: event.target.value.trim() || undefined })}
             />
