@@ -147,6 +147,10 @@ def _learn(motion: Motion, request: TeachRequest, share: float) -> Recipe:
         if motion.end_recording():
             task.hand_in_file(sweep)
     _hand_in(task, recipe, found)
+    if (play_rad := recipe.card.fit.play_rad) is not None:
+        task.reporter.log(f"The peg is keyed, with {np.degrees(play_rad):.1f}° of play either way.")
+    if recipe.card.fit.post:
+        task.reporter.log("This part goes over a post, which is found by its edges.")
     before, after = found.error_before_mm, found.error_after_mm
     task.reporter.log(f"The median error on held-back frames went from {before:.2f} to {after:.2f} mm.")
     return recipe

@@ -23,8 +23,8 @@ from pegwise.skills.seam.presses import (
 
 _SEAT_TRAVEL_M = 0.002
 DEEPEST_M = 0.045
-_SOFTEST_N_M = 20_000.0
-_THINNEST_POST_M = 0.002
+_FOLLOW_M_N = 0.000015
+_THINNEST_POST_M, _HIGHEST_NOSE_M = 0.002, 0.006
 _ASIDE_M, _WIDEST_LEAD_IN_M = 0.001, 0.008
 _JUST_INSIDE_M, _LEAST_RISE_M = 0.0015, 0.003
 _LEAST_DRIFT_M = 0.000025  # four times the scatter of the presses
@@ -66,8 +66,8 @@ def _leave(driver: Driver, centre_m: Floats, wall_m: float) -> float:
             )
         if driver.force[2] < -12 or driver.observation.time_s > began_s + 10:
             raise TeachRefused("The peg is stuck in the hole. Free it by hand, then try again.")
-        # A wall that leans away from the peg, or toward it, is followed.
-        beside[0] += 0.3 * (pressed_n + driver.force[0]) / _SOFTEST_N_M * (-driver.force[0] > 0.6 * pressed_n)
+        if -driver.force[0] > 0.6 * pressed_n:  # a wall that leans is followed, but not one that ends
+            beside[0] += (pressed_n + driver.force[0]) * _FOLLOW_M_N
         goal = _along(driver, beside, driver.position[2] + 0.0006)
         driver.steer(goal + 0.0014 * UP, 0.6 * TEACH_SPEED_M_S, 15 * UP)
     return float(driver.position[2])
@@ -118,7 +118,7 @@ def _surface(driver: Driver, over_m: Floats, aside_m: float) -> tuple[Press, flo
             if beside[0] - driver.position[0] < 0.0001:
                 break
             if driver.force[0] < -1.5 or driver.position[2] < beside[2] - 0.0001:
-                beside[2] += 0.0002 * (driver.force[0] < -1.5)
+                beside[2] = min(beside[2] + 0.0002 * (driver.force[0] < -1.5), over_m[2] + _HIGHEST_NOSE_M)
                 driver.steer(np.append(driver.position[:2], beside[2]), 2 * FEEL_SPEED_M_S)
             else:
                 driver.steer(beside, FEEL_SPEED_M_S)
@@ -192,7 +192,7 @@ def _take_out(driver: Driver, turning: bool, leaning: bool) -> tuple[Fit, Floats
 
 
 def _put_back(driver: Driver, fit: Fit) -> None:
-    driver.move(np.array(fit.mouth_m) + 0.0005 * UP, within_m=0.00003)
+    driver.move(np.array(fit.mouth_m) + 0.0005 * UP, within_m=0.00005)
     floor_m = fit.mouth_m[2] - fit.depth_m
     deadline_s = driver.observation.time_s + 2 + fit.depth_m / FEEL_SPEED_M_S
     while driver.position[2] > floor_m + 0.0004:
