@@ -8,9 +8,10 @@ import uuid
 from sqlalchemy import update
 
 from pegwise.core.database import Database
-from pegwise.core.part_setup import SIMULATED_SETUP
+from pegwise.core.part_setup import SIMULATED_SETUP, SIMULATED_WORKSPACE
 from pegwise.core.settings import DataFolder
-from pegwise.core.tables import RecipeRow
+from pegwise.core.setup import Setup
+from pegwise.core.tables import CellRow, RecipeRow
 from tests.server.test_hand_in import UPDATE, offline, plant  # noqa: F401
 
 URL = "/cells/sim/parts/1"
@@ -120,3 +121,26 @@ def test_a_warning_leaves_the_job_running_and_another_part_voids_the_changeover(
     other = plant.client.post("/api/parts", json={"name": "Pin"}).json()["id"]
     plant.work("teach", [None] * 10, part_id=other)
     assert "not changed over" in plant.ask("run", production={}).json()["detail"]
+
+
+def test_a_changeover_loads_the_parts_tool_and_grip_into_a_real_cell(plant, tmp_path):
+    cell = {"robot": {"host": "127.0.0.9", "model": "e-series"}, "tool": {"tcp_mm": [0, 0, 200]}}
+    cell |= {"camera": {"kind": "usb", "source": "0", "exposure": 1}, "workspace": SIMULATED_WORKSPACE}
+    cell = Setup(**cell, stage_mm=(450, 0, 60), tip_check_mm=(550, 0, 70)).with_force_confirmed()
+    database = Database(DataFolder(tmp_path).database_url)
+    with database.write() as session:
+        session.get_one(CellRow, "real").setup = cell.model_dump(mode="json")
+    plant.work("teach", [None] * 10, cell="real")
+    with database.write() as session:
+        session.execute(update(RecipeRow).values(card={"calibration": {"latency_s": 0.04}}))
+
+    def change_over(**part):
+        plant.client.put("/api/cells/real/parts/1/setup", json=SIMULATED_SETUP.model_dump() | part)
+        return plant.ask("run", "real", production={"mode": "first_piece", "checklist_done": True}).json()
+
+    assert "needs a gripper" in change_over()["detail"]
+    assert "Prove it again" in change_over(tool={"tcp_mm": [0, 0, 230]}, grip={})["detail"]
+    assert plant.get("/cells/real/setup")["setup"]["tool"]["tcp_mm"] == [0, 0, 200]  # a refusal loads nothing
+    job = change_over(tool={"tcp_mm": [0, 0, 200], "payload_kg": 1.5}, grip={"force": 90})
+    loaded = plant.say(job, "claim").json()["setup"]
+    assert (loaded["tool"]["payload_kg"], loaded["gripper"]["force"]) == (1.5, 90)
