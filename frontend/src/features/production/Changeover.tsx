@@ -21,7 +21,7 @@ export function Changeover({ state, asked }: { state: Readiness; asked: Asked })
     );
   const form = (
     <Stack gap="sm">
-      <Checkbox.Group value={ticked} onChange={setTicked} aria-label="Checklist">
+      <Checkbox.Group value={ticked} onChange={setTicked}>
         <Stack gap={8}>
           {state.checklist.map((line, index) => (
             <Checkbox key={`${index} ${line}`} value={`${index}`} label={line} />
