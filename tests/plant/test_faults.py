@@ -6,14 +6,15 @@ from pegwise.bench.faults import audit
 
 
 def test_faults_lose_nothing_but_the_trial_that_was_deleted_from_an_outbox():
+    """The seed kills the backend and the database, and fills a cell's disk."""
     options = (
-        "--faults 4 --seed 1 --longest 1 --database postgresql --break-outbox --no-finish-training --json"
+        "--faults 3 --seed 524 --longest 1 --database postgresql --break-outbox --no-finish-training --json"
     )
     ended = subprocess.run([*PEGWISE, "bench", "faults", *options.split()], capture_output=True, text=True)
     assert ended.returncode == 1 and ended.stdout, ended.stderr
     row = json.loads(ended.stdout)
     assert row["lost"] == row["deleted_on_purpose"] >= 1, row
-    assert (row["faults"], row["duplicated"], row["stuck"], row["unasked_motion"]) == (4, 0, 0, 0), row
+    assert (row["faults"], row["duplicated"], row["stuck"], row["unasked_motion"]) == (3, 0, 0, 0), row
     assert row["trials"] >= 2
 
 

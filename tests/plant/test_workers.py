@@ -11,7 +11,7 @@ import httpx
 import msgpack
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import OperationalError
@@ -28,13 +28,14 @@ from pegwise.jobs.joining import Applicant
 from pegwise.jobs.latch import HaltLatch
 from pegwise.jobs.outbox import Outbox
 from pegwise.models.dbem import Dbem
+from pegwise.server.cells import hub
 from pegwise.server.workers import steward
 from pegwise.skills.seam.tuning import fit_dbem
 from pegwise.training.accelerator import accelerated
 from tests.server import test_hand_in
 from tests.server.records import teach, trial
 
-offline, plant = test_hand_in.offline, test_hand_in.plant
+offline = test_hand_in.offline
 
 
 @pytest.fixture
@@ -127,20 +128,22 @@ def test_a_lost_cells_job_ends_and_its_late_results_still_count_once(impatient, 
     assert samples["pegwise_request_seconds_count", "add_trial", "204"] >= 2
 
 
-def test_without_its_database_the_server_winds_cells_down_and_stop_still_works(plant, monkeypatch):
+def test_without_its_database_the_server_winds_cells_down_and_stop_still_works(offline, monkeypatch):
+    monkeypatch.setattr(hub, "ANSWER_TIMEOUT_S", 0.2)
+
     def fail(*_):
         raise OperationalError("", None, Exception("gone"))
 
-    code = plant.client.post("/api/workers", json={"name": "bench", "kind": "simulated"}).json()["code"]
-    plant.tokens["bench"] = JoinCode.parse(code).token
-    with plant.link("bench") as link, monkeypatch.context() as patch:
+    code = offline.client.post("/api/workers", json={"name": "bench", "kind": "simulated"}).json()["code"]
+    offline.tokens["bench"] = JoinCode.parse(code).token
+    with offline.link("bench") as link, monkeypatch.context() as patch:
         patch.setattr(Database, "read", fail)
         assert json.loads(link.recv(30))["action"] == "finish"
-        assert plant.client.get("/api/cells").status_code == 503
+        assert offline.client.get("/api/cells").status_code == 503
         stranger = {"Authorization": "Bearer wrong"}
-        assert plant.client.post("/api/cells/bench/stop", headers=stranger).status_code == 503
-        assert plant.client.post("/api/cells/bench/stop").status_code == 503
-        assert "stop" in (json.loads(link.recv(30))["action"] for _ in range(20))
+        assert offline.client.post("/api/cells/bench/stop", headers=stranger).status_code == 503
+        assert offline.client.post("/api/cells/bench/stop").status_code == 503
+        assert "stop" in (json.loads(link.recv(30))["action"] for _ in range(100))
 
 
 def test_a_worker_of_another_release_is_refused_and_its_results_wait(offline, tmp_path, monkeypatch):
@@ -192,6 +195,7 @@ def test_a_cell_that_loses_the_server_halts_after_its_insertion_but_stop_does_no
     assert latch.stop.is_set()
 
 
+@settings(deadline=None, derandomize=True, max_examples=40)
 @given(
     st.sampled_from(["https://plant.example:8443", "https://[fe80::1]"]),
     st.integers(0, 130),

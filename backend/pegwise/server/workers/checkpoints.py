@@ -3,8 +3,6 @@
 Only the job's present attempt may write, so a worker that was given up for lost cannot undo its successor.
 """
 
-import shutil
-from collections.abc import Collection
 from pathlib import Path
 from uuid import UUID
 
@@ -29,10 +27,9 @@ def _folder(server: Services, job_id: UUID) -> Path:
     return server.artifacts.root / "checkpoints" / str(job_id)
 
 
-def drop_checkpoints(server: Services, unfinished: Collection[str]) -> None:
-    for folder in server.artifacts.root.glob("checkpoints/*"):
-        if folder.name not in unfinished:
-            shutil.rmtree(folder, ignore_errors=True)
+def checkpoint_folders(server: Services) -> list[Path]:
+    """Each is named by its job's id."""
+    return list(server.artifacts.root.glob("checkpoints/*"))
 
 
 @router.put("/{sha256}", status_code=204)

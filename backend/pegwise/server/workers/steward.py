@@ -6,6 +6,7 @@ and a cell's job is ended, since motion is never resumed.
 
 import asyncio
 import logging
+import shutil
 import time
 from datetime import timedelta
 from uuid import UUID, uuid4
@@ -21,10 +22,11 @@ from pegwise.core.protocol import Command
 from pegwise.core.tables import JobLogRow, JobRow, WorkerRow, now
 from pegwise.server.context import Services
 from pegwise.server.jobs.store import end_job, find_job
-from pegwise.server.workers.checkpoints import drop_checkpoints
+from pegwise.server.workers.checkpoints import checkpoint_folders
 
 LOOK_S, PRUNE_S = 1.0, 3600.0
 ENTRIES_KEPT = timedelta(days=1)
+NO_DATABASE = "The server lost its database during a job."
 TOO_LATE = "The cell's worker did not start this job in time. Start a new one."
 
 log = logging.getLogger(__name__)
@@ -56,6 +58,7 @@ class _Steward:
 
     def look(self) -> None:
         server, now_s = self._server, time.monotonic()
+        folders = checkpoint_folders(server)  # before the jobs, so that none is of a newer one
         with server.database.read() as session:
             columns = select(JobRow.id, JobRow.attempt, JobRow.state, JobRow.cancel_requested)
             query = columns.add_columns(JobRow.cell_id, JobRow.worker_name).where(JobRow.state.in_(ACTIVE))
@@ -79,7 +82,9 @@ class _Steward:
                 self._release(*key)
                 adrift[key] = now_s
         unfinished = {str(job.id) for job in jobs}
-        drop_checkpoints(server, unfinished)
+        for folder in folders:
+            if folder.name not in unfinished:
+                shutil.rmtree(folder, ignore_errors=True)
         if now_s > self._prune_at_s:
             self._prune_at_s = now_s + PRUNE_S
             server.queue.prune(now() - ENTRIES_KEPT, unfinished)
@@ -103,9 +108,8 @@ async def keep_order(server: Services) -> None:
                 log.error("The database failed, so cells halt after this insertion: %s", cause_of(error))
             server.database.lost.set()
             steward.adrift_since_s = {}
-            reason = "The server lost its database during a job."
-            for link in list(server.hub.cells.values()):
-                await link.ask(Command(id=uuid4().hex, action="finish", reason=reason))
+            finish = Command(id=uuid4().hex, action="finish", reason=NO_DATABASE)
+            await asyncio.gather(*(link.ask(finish) for link in list(server.hub.cells.values())))
         except Exception:
             log.exception("Jobs could not be checked.")
         await asyncio.sleep(LOOK_S)

@@ -124,16 +124,18 @@ def _break_outbox(plant: Plant) -> list[str]:
     cell, deleted = plant.cells[0], list[str]()
     while not deleted:
         await_(lambda: _inserting(cell), "an insertion")
-        losses = len(cell.events("halted"))
         cell.relays[0].cut(silently=False)
+        earlier = {event["trial_id"] for event in cell.events("trial ended")}  # which the server may have
         deadline_s = time.monotonic() + 2 * LOST_AFTER_S
         while not deleted and time.monotonic() < deadline_s:
             time.sleep(0.1)
-            for path in cell.folder.glob("outbox/*.json") if len(cell.events("halted")) > losses else ():
+            for path in cell.folder.glob("outbox/*.json"):
                 with suppress(FileNotFoundError):
-                    if ((letter := json.loads(path.read_bytes()))["route"] or "").endswith("/trials"):
-                        deleted.append(json.loads(letter["body"])["id"])
+                    letter = json.loads(path.read_bytes())
+                    trial = json.loads(letter["body"]) if str(letter["route"]).endswith("/trials") else None
+                    if trial is not None and trial["recording"] and trial["id"] not in earlier:
                         path.unlink()
+                        deleted.append(trial["id"])
         cell.relays[0].mend()
     return deleted
 
@@ -145,7 +147,7 @@ def _settle(plant: Plant, people: People, plan: Plan) -> int:
     cut_short = ("run", "teach") if plan.finish_training else ("run", "teach", "train")
     unfinished: list[Any] = []
     while time.monotonic() < changed_s + PATIENCE_S:
-        time.sleep(0.25)
+        time.sleep(0.5)
         with suppress(httpx.HTTPError, PegwiseError):
             unfinished = [job for state in ACTIVE for job in api.get("/jobs", state=state)["items"]]
             if (now := {job["fraction"] for job in unfinished}) - reached:
