@@ -6,7 +6,8 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
+from sqlalchemy import update as change
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
@@ -37,6 +38,12 @@ from pegwise.server.jobs.store import end_job, find_job
 from pegwise.server.problems import Refusal, find
 from pegwise.server.production.store import mode_of
 from pegwise.server.setup.store import setup_of
+
+_ADVANCE = (
+    change(JobRow)
+    .filter_by(id=bindparam("job"), worker_name=bindparam("worker"), attempt=bindparam("at"), state="running")
+    .returning(JobRow.cancel_requested)
+)
 
 router = APIRouter()
 
@@ -78,6 +85,13 @@ def _apply(session: Session, job: JobRow, update: JobUpdate) -> bool:
 @router.post("/jobs/{job_id}/progress")
 def report_progress(server: Server, worker: Worker, job_id: UUID, update: JobUpdate) -> bool:
     """Answers whether the job should go on."""
+    if not update.log and not update.points:  # most are, and a plant sends dozens a second
+        asked = {"job": job_id, "worker": worker.name, "at": update.attempt}
+        figures = update.model_dump(include={"stage", "fraction", "time_left_s"})
+        with server.database.write() as session:
+            cancelled = session.connection().scalar(_ADVANCE, asked | figures)
+        if cancelled is not None:
+            return not cancelled
     try:
         with own_job(server, worker, job_id) as (session, job):
             return _apply(session, job, update) and not job.cancel_requested
