@@ -128,7 +128,7 @@ export function Rehearsal({ part_id }: { part_id: number }) {
             <Fold label="Lightings and pieces" forced={Object.keys(errors).length > 0}>
               <Stack gap="sm">
                 <Checkbox.Group
-                  aria-label="Lightings"
+                  label="Lightings"
                   value={lighting_ids.map(String)}
                   onChange={(ids) => setPicked(ids.map(Number))}
                 >
