@@ -19,7 +19,6 @@ def rise_m(cell):
 
 @pytest.mark.parametrize("rig", ["cb3", "e_series"], indirect=True)
 def test_the_arm_obeys_only_while_it_is_lent(rig):
-    rig.ask("piece")
     stop = threading.Event()
     with RealCell(rig.setup, shared=True, stop=stop) as cell:
         assert cell.program_stopped and rise_m(cell) == 0

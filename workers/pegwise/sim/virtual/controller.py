@@ -86,6 +86,8 @@ class Controller:
                 raise OSError("No job is waiting for this robot's program.")
             self.program.play_own(text_ports.fetch_script(clients[0]))
             self._wrist_zero = self.world.wrist
+        self.world.bring()
+        self._gripper.close_at_once()
         self.program.hand_over()
 
     def tick(self) -> None:

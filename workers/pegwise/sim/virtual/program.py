@@ -39,7 +39,7 @@ class Program:
             self.errors.append("Only ur_rtde's control script can run here.")
 
     def play_own(self, script: bytes) -> None:
-        """As `examples/hand_over.script`, but it makes no moves of its own, and waits for `hand_over`."""
+        """As `examples/hand_over.script`, but it stands still until each `hand_over`."""
         self.load(script, 0.0)
         self._own, self._ticket = True, 0
 

@@ -66,6 +66,9 @@ class VirtualGripper:
         }
         self._position, self._activating_s = float(_ON_THE_PEG), 0.0
 
+    def close_at_once(self) -> None:
+        self._values["PRE"], self._position = 255, float(_ON_THE_PEG)
+
     def answer(self, line: str) -> str:
         values = self._values
         match line.split():

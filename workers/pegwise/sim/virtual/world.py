@@ -19,6 +19,7 @@ from pegwise.sim.virtual.switches import NewPiece
 
 _FREEDRIVE_M_S_N = 0.0005
 _FLIP_TICKS = 20
+_BROUGHT_MM = 15
 _WAITING_M = np.array(SIMULATED_SETUP.pick.raised(SIMULATED_SETUP.clear_mm).tip_mm) / 1000
 """Once the arm is back here, above the feeder, the line brings the next piece."""
 _ARRIVED_M, _AT_PIECE_M = 0.003, 0.015
@@ -47,6 +48,14 @@ class World:
         """The arm is at the new piece at once, as if another program had taken it there."""
         self.cell.load_piece(piece.seed, seated=piece.seated, blocked=piece.blocked)
         self._felt = np.zeros(6)
+        self.tick(np.zeros(6))
+
+    def bring(self) -> None:
+        """The line's next piece, with the arm above it and a fresh peg in its fingers."""
+        self.line.present(0)
+        piece, above_mm = self.cell.piece, SIMULATED_SETUP.holes[0].raised(_BROUGHT_MM).tip_mm
+        poses = np.pad([np.array(above_mm) / 1000, piece.hole_m], ((0, 0), (0, 3)))
+        self.cell.place(piece, np.random.default_rng(self._ticks), poses=poses)
         self.tick(np.zeros(6))
 
     def tick(self, velocity: Floats | None) -> None:
