@@ -26,7 +26,7 @@ def keys_taken(node, schemas, seen):
     if isinstance(node, dict):
         if (name := node.get("$ref", "").rpartition("/")[2]) and name not in seen:
             yield from keys_taken(schemas[name], schemas, seen | {name})
-        yield from node.get("properties", ())
+        yield from (key for key, kind in node.get("properties", {}).items() if "enum" not in kind)
         yield from [node["name"]] if "in" in node else []
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from keys_taken(child, schemas, seen)
