@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import SIMULATED_CELL, RunRequest
 from pegwise.core.results import Progress, Report
-from pegwise.core.scene import PartSpec
+from pegwise.core.scene import PlainPart
 from pegwise.core.tables import JobRow, PartRow, RecipeInUseRow, RecipeRow, TrialRow, now
 from pegwise.core.tables.outcomes import local_hour
 from pegwise.core.tallies import tally
@@ -103,7 +103,7 @@ class _History:
 
 def fill(session: Session, trials: int, seed: int, report: Report) -> None:
     """A year of runs, evenly spread, in a database that has no parts yet."""
-    spec = PartSpec().model_dump()
+    spec = PlainPart().model_dump()
     session.add_all(PartRow(name=f"Part {n}", name_key=f"part {n}", spec=spec) for n in range(1, PARTS + 1))
     session.flush()
     history = _History(session, trials, seed)
