@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,14 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
         if {"rig", "cb3", "e_series"} & set(item.fixturenames):
             item.add_marker(pytest.mark.realtime)
+
+
+@pytest.fixture
+def outside():
+    """The folder of scenes and data that are not part of the project."""
+    if "PEGWISE_TEST_DATA" not in os.environ:
+        pytest.skip("PEGWISE_TEST_DATA does not name the folder of outside data")
+    return Path(os.environ["PEGWISE_TEST_DATA"])
 
 
 @pytest.fixture(scope="session")

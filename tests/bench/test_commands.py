@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -23,10 +22,8 @@ def rows(*arguments):
 
 
 @pytest.fixture
-def scenes():
-    if "PEGWISE_TEST_DATA" not in os.environ:
-        pytest.skip("PEGWISE_TEST_DATA does not name the folder of outside scenes")
-    return Path(os.environ["PEGWISE_TEST_DATA"]) / "scenes"
+def scenes(outside):
+    return outside / "scenes"
 
 
 def test_part_check_reports_each_scene_in_order():

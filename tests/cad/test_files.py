@@ -1,9 +1,7 @@
 """Files as CAD programs export them give the part as drawn, or a refusal that names the cause."""
 
-import os
 import re
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,8 +18,12 @@ from pegwise.core.scene import load_scene
 from pegwise.sim.shapes import build_part
 from tests.cad.workshop import ELL, PAIRS, PLATE, block, mesh_of, prism, rod, twice, write_scene
 
-PANEL = Path(os.environ["PEGWISE_TEST_DATA"], "data/parts/wrs_02-PANEL.step")
 KEY, SOCKET = block(10, 6, -10, 20), PLATE - block(10.3, 6.4, -11, 1)
+
+
+@pytest.fixture
+def panel(outside):
+    return outside / "data/parts/wrs_02-PANEL.step"
 
 
 def measured(scene_file):
@@ -124,11 +126,11 @@ def test_an_import_that_is_refused_still_has_meshes_to_look_at(tmp_path):
     assert np.ptp(read_cad(tmp_path / "peg.stl", "").bodies[0].mesh.bounds[:, 0]) == pytest.approx(10.4)
 
 
-def test_step_and_stl_of_one_panel_agree(tmp_path):
+def test_step_and_stl_of_one_panel_agree(tmp_path, panel):
     mesh_of(rod(3, 100, 120)).export(tmp_path / "pin.stl")
     pin = read_cad(tmp_path / "pin.stl", "pin")
     choice = MeshChoice(mesh_unit="mm", hole_number=1, mesh_axis="-z")
-    fits = [assemble(pin, read_cad(PANEL.with_suffix(s), s), choice).fit for s in (".step", ".stl")]
+    fits = [assemble(pin, read_cad(panel.with_suffix(s), s), choice).fit for s in (".step", ".stl")]
     assert fits[0].origin == pytest.approx(fits[1].origin, abs=0.02)
     assert fits[0].clearance_mm == pytest.approx(fits[1].clearance_mm, abs=0.05)
 
@@ -188,21 +190,21 @@ def test_a_file_past_the_limits_is_refused(tmp_path, size, cause):
         read_cad(tmp_path / "big.stl", "big.stl")
 
 
-def test_a_step_file_with_entities_missing_is_refused(tmp_path):
-    lines = PANEL.read_bytes().splitlines()
+def test_a_step_file_with_entities_missing_is_refused(tmp_path, panel):
+    lines = panel.read_bytes().splitlines()
     (tmp_path / "panel.step").write_bytes(b"\n".join(lines[:200] + lines[210:]))
     with pytest.raises(BadInput, match="damaged"):
         read_cad(tmp_path / "panel.step", "panel.step")
 
 
-def test_a_library_that_crashes_ends_only_its_own_process(tmp_path, monkeypatch):
+def test_a_library_that_crashes_ends_only_its_own_process(tmp_path, monkeypatch, panel):
     crash = [sys.executable, "-c", "import os; os.kill(os.getpid(), 9)"]
     monkeypatch.setattr(step, "COMMAND", crash)
     monkeypatch.setattr(survey, "COMMAND", crash)
     with pytest.raises(BadInput, match="panel: the STEP library crashed"):
-        read_cad(PANEL, "panel")
+        read_cad(panel, "panel")
     with pytest.raises(BadInput, match="panel: a geometry library crashed"):
-        survey.survey_apart(survey.Order(files=[(PANEL, "panel")], choice=MeshChoice(), folder=tmp_path))
+        survey.survey_apart(survey.Order(files=[(panel, "panel")], choice=MeshChoice(), folder=tmp_path))
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)

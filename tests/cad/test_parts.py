@@ -1,8 +1,5 @@
 """Parts from CAD files collide as they were drawn."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 from manifold3d import Manifold, OpType
@@ -18,8 +15,6 @@ from pegwise.sim.render import FULL_FRAME
 from pegwise.skills.driver import UP, hybrid
 from tests.cad.workshop import PAIRS, block, mesh_of, rod, write_scene
 
-SCENES = Path(os.environ["PEGWISE_TEST_DATA"], "scenes/cad")
-
 
 def as_mesh(solid):
     mesh = mesh_of(solid)
@@ -29,8 +24,8 @@ def as_mesh(solid):
 @pytest.mark.parametrize(
     ("name", "clearance_mm"), [("rectangle-12", 0.22), ("spout", 0.83), ("collar", 0.54), ("round-8", 0.113)]
 )
-def test_public_pairs_have_their_known_clearance(name, clearance_mm):
-    row = check_part(load_scene(SCENES / f"{name}.toml"))
+def test_public_pairs_have_their_known_clearance(name, clearance_mm, outside):
+    row = check_part(load_scene(outside / f"scenes/cad/{name}.toml"))
     assert row["clearance_mm"] == pytest.approx(clearance_mm, abs=0.012)
     chamfer_mm = 0.5 if name == "round-8" else 0
     assert row["capture_mm"] == pytest.approx(clearance_mm / 2 + chamfer_mm, abs=0.1 if chamfer_mm else 0.01)

@@ -1,8 +1,6 @@
 """Virtual controllers, each on a loopback address of its own."""
 
 import inspect
-import os
-from pathlib import Path
 
 import pytest
 
@@ -29,10 +27,8 @@ def rig(request):
 
 
 @pytest.fixture
-def frames():
-    if "PEGWISE_TEST_DATA" not in os.environ:
-        pytest.skip("PEGWISE_TEST_DATA does not name the folder of outside data")
-    return Path(os.environ["PEGWISE_TEST_DATA"]) / "data/tactile"
+def frames(outside):
+    return outside / "data/tactile"
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import gymnasium
 import numpy as np
 import pytest
@@ -45,10 +42,8 @@ def test_the_reward_is_minus_the_squared_distance_and_a_step_is_up_to_five_milli
     assert steps[3][1] == pytest.approx(-away @ away)
 
 
-def test_the_built_in_parts_are_the_two_seen_scenes():
-    if "PEGWISE_TEST_DATA" not in os.environ:
-        pytest.skip("PEGWISE_TEST_DATA does not name the folder of outside scenes")
-    files = sorted(Path(os.environ["PEGWISE_TEST_DATA"]).glob("scenes/touch/seen-*.toml"))
+def test_the_built_in_parts_are_the_two_seen_scenes(outside):
+    files = sorted(outside.glob("scenes/touch/seen-*.toml"))
     assert tuple(map(load_scene, files)) == SEEN
 
 
