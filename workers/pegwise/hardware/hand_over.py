@@ -29,7 +29,9 @@ class HandOver:
         before, self._seen = self._seen, self._arm.ticket()
         if self._arm.stopped():
             self._controller.forget_watchdog()
-        elif not self._arm.playing():
+        elif not (
+            self._arm.playing() and self._controller.playing()
+        ):  # each connection hears of it by itself
             self._seen = before
         elif self._seen > 0 and self._seen != before:
             self._controller.prepare()

@@ -3,7 +3,8 @@
 import importlib
 import math
 import signal
-from typing import Any
+import time
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from pegwise.hardware.mount import metres
 from pegwise.hardware.problems import Blocker, NotReady
 
 _ACCELERATION_M_S2 = 2.0
-_SENDING_S = 0.11
+_SENDING_S, _READY_AGAIN_S = 0.11, 0.02
+_Answer = TypeVar("_Answer")
 _UPLOAD, _EXTERNAL_CONTROL, _UPPER_REGISTERS, _NO_WAIT, _NO_EXTERNAL_FORCE = 0x01, 0x02, 0x08, 0x10, 0x40
 _SCRIPT_PORT = 50002
 _TICKET, _RESULT, _ECHO, _UPPER = 12, 18, 19, 24  # integer registers, among those that ur_rtde leaves free
@@ -33,6 +35,13 @@ def _library(name: str) -> Any:
     except ImportError as error:
         text = "A real arm needs ur_rtde, which is built for Python 3.11 and 3.12 on x86-64 Linux."
         raise NotReady([Blocker("library", text)]) from error
+
+
+def _settled(answer: _Answer) -> _Answer:
+    """After a command that is acknowledged, the controller is ready again a tick or two later. The next call
+    would spin until then, and at real-time priority that can starve the thread that hears the news."""
+    time.sleep(_READY_AGAIN_S)
+    return answer
 
 
 def _refused(error: RuntimeError) -> NotReady:
@@ -112,7 +121,7 @@ class Controller:
     def prepare(self) -> None:
         tool, rtde = self._tool, self._rtde
         # Checked and not set: poses that were read without control must mean the same point.
-        active = np.array(rtde.getTCPOffset())
+        active = np.array(_settled(rtde.getTCPOffset()))
         gap = between(active, np.concatenate([metres(tool.tcp_mm), tool.tcp_rad]))
         if np.linalg.norm(gap[:3]) > 0.0001 or np.linalg.norm(gap[3:]) > 0.002:
             shown = f"{(1000 * active[:3]).round(2).tolist()} mm, {active[3:].round(4).tolist()} rad"
@@ -125,7 +134,7 @@ class Controller:
 
     @staticmethod
     def _require(done: bool) -> None:
-        if not done:
+        if not _settled(done):
             raise NotReady([problems.PROGRAM_STOPPED])
 
     def feed_watchdog(self) -> None:
@@ -139,6 +148,9 @@ class Controller:
     def end_motion(self) -> None:
         self._require(self._rtde.speedStop(_ACCELERATION_M_S2))
 
+    def playing(self) -> bool:
+        return bool(self._rtde.isProgramRunning())
+
     def connected(self) -> bool:
         return bool(self._rtde.isConnected())
 
@@ -147,9 +159,9 @@ class Controller:
         rtde, free = self._rtde, velocity is None
         if free != self._free:
             self._free = free
-            return bool(
-                rtde.speedStop(_ACCELERATION_M_S2) and rtde.teachMode() if free else rtde.endTeachMode()
-            )
+            if free and not _settled(rtde.speedStop(_ACCELERATION_M_S2)):
+                return False
+            return bool(_settled(rtde.teachMode() if free else rtde.endTeachMode()))
         if velocity is None:
             return bool(rtde.kickWatchdog())
         # If the link closes within this call, ur_rtde reconnects, uploads its script and sends the motion

@@ -19,7 +19,7 @@ from pegwise.server.names import Name, name_key
 from pegwise.server.problems import Refusal, find
 from pegwise.server.setup.store import basis_of, needing_proof, setup_of
 
-MAX_REAL_CELLS = 8
+MAX_REAL_CELLS = 32
 
 router = APIRouter()
 
