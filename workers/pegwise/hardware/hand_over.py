@@ -1,16 +1,17 @@
 """Sharing the arm with the user's own robot program, through ur_rtde's External Control mode.
 
 The program writes a new ticket to an output register and enters the node that runs ur_rtde's script. Pegwise
-writes its result to two input registers and ends that script. The program then clears the ticket.
+writes its result to an input register and ends that script. The program then clears the ticket.
 """
 
 import time
 
 from pegwise.core.setup import Setup
 from pegwise.hardware.problems import Blocker, NotReady
-from pegwise.hardware.ur import Controller, Receiver, ResultRegisters
+from pegwise.hardware.ur import Controller, Receiver, ResultRegister
 
 _RETURN_S = 1.0
+_MOST_TICKET = 1_000_000
 _NOT_TAKEN_BACK = Blocker(
     "hand_over", "The robot's program did not take the arm back. It must clear its ticket after the node."
 )
@@ -20,7 +21,7 @@ class HandOver:
     def __init__(self, setup: Setup, arm: Receiver, controller: Controller) -> None:
         self.ticket = 0
         """Of the hand-over in force. With 0, the program has the arm."""
-        self._arm, self._controller, self._results = arm, controller, ResultRegisters(setup)
+        self._arm, self._controller, self._results = arm, controller, ResultRegister(setup)
         self._seen = arm.ticket()
 
     def wait(self) -> None:
@@ -33,7 +34,7 @@ class HandOver:
             self._arm.playing() and self._controller.playing()
         ):  # each connection hears of it by itself
             self._seen = before
-        elif self._seen > 0 and self._seen != before:
+        elif 0 < self._seen <= _MOST_TICKET and self._seen != before:
             self._controller.prepare()
             self.ticket = self._seen
         else:

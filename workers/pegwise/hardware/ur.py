@@ -20,7 +20,7 @@ _SENDING_S, _READY_AGAIN_S = 0.11, 0.02
 _Answer = TypeVar("_Answer")
 _UPLOAD, _EXTERNAL_CONTROL, _UPPER_REGISTERS, _NO_WAIT, _NO_EXTERNAL_FORCE = 0x01, 0x02, 0x08, 0x10, 0x40
 _SCRIPT_PORT = 50002
-_TICKET, _RESULT, _ECHO, _UPPER = 12, 18, 19, 24  # integer registers, among those that ur_rtde leaves free
+_TICKET, _RESULT, _UPPER = 12, 18, 24  # integer registers, among those that ur_rtde leaves free
 _NO_PRIORITY = -1
 _STOPPED, _PLAYING = 1, 2
 _VARIABLES = [
@@ -179,7 +179,7 @@ class Controller:
         self._rtde.stopScript()
 
 
-class ResultRegisters:
+class ResultRegister:
     def __init__(self, setup: Setup) -> None:
         robot = setup.robot
         self._offset = _UPPER * robot.upper_registers
@@ -189,6 +189,5 @@ class ResultRegisters:
             raise _refused(error) from error
 
     def write(self, code: int, ticket: int) -> None:
-        """The ticket last, so that a program which sees it has the code too."""
-        self._rtde.setInputIntRegister(self._offset + _RESULT, code)
-        self._rtde.setInputIntRegister(self._offset + _ECHO, ticket)
+        """In one register, since ur_rtde's socket holds a second write back for 40 ms."""
+        self._rtde.setInputIntRegister(self._offset + _RESULT, 100 * ticket + code)

@@ -56,7 +56,7 @@ class Program:
         self.registers[f"output_int_register_{self._offset + 12}"] = ticket
 
     def _take_back(self) -> None:
-        code, echo = (int(self.registers[f"input_int_register_{self._offset + n}"]) for n in (18, 19))
+        echo, code = divmod(int(self.registers[f"input_int_register_{self._offset + 18}"]), 100)
         if self._speed is not None or echo != self._ticket:
             return self._abort("The arm was handed back in motion, or with no result.")
         self.results.append(code)
