@@ -11,6 +11,8 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from hatch_build import ROOT, console_is_current
@@ -20,10 +22,7 @@ VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 PYPROJECT = ROOT / "pyproject.toml"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-ALL_TESTS = (
-    ["-m", "not realtime", "--numprocesses=2", "--dist=loadgroup", "--durations=10"],
-    ["-m", "realtime", "--durations=10"],
-)
+PYTEST = (str(BIN / "python"), "-m", "pytest")
 
 
 def step(what: str, *command: "str | Path", advice: str) -> None:
@@ -61,6 +60,37 @@ def set_up(*, dev: bool, cpu: bool) -> None:
         stamp.write_text(inputs)
 
 
+def run_all_tests() -> int:
+    """Those that run in real time go first. Those that only compute get whatever time they leave."""
+    computing = [
+        "nice",
+        "-n",
+        "19",
+        *PYTEST,
+        "-q",
+        "--durations=5",
+        "-p",
+        "no:cacheprovider",
+        "-m",
+        "computing",
+    ]
+    with tempfile.TemporaryFile("w+") as output:
+        spare = subprocess.Popen(computing, stdout=output, stderr=output, start_new_session=True)
+        try:
+            with suppress(OSError):  # where Linux shares the cores out by session, this is what counts
+                Path(f"/proc/{spare.pid}/autogroup").write_text("19")
+            lanes = ["-m", "not realtime and not computing", "--numprocesses=2", "--dist=loadgroup"]
+            codes = [
+                subprocess.call([*PYTEST, "--durations=10", *run]) for run in (["-m", "realtime"], lanes)
+            ]
+            codes.append(spare.wait())
+        finally:
+            spare.terminate()
+        output.seek(0)
+        print(output.read())
+    return int(any(codes))
+
+
 def main() -> None:
     if sys.version_info < MIN_PYTHON:
         sys.exit(f"Pegwise needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
@@ -68,8 +98,8 @@ def main() -> None:
     testing = arguments[:1] == ["test"]
     set_up(dev=testing, cpu="--cpu" in sys.argv)
     if testing:
-        runs = [arguments[1:]] if arguments[1:] else ALL_TESTS
-        sys.exit(max(subprocess.call([BIN / "python", "-m", "pytest", *run], cwd=ROOT) for run in runs))
+        os.chdir(ROOT)
+        sys.exit(subprocess.call([*PYTEST, *arguments[1:]]) if arguments[1:] else run_all_tests())
     os.execv(BIN / "pegwise", [str(BIN / "pegwise"), *(arguments or ["serve"])])
 
 

@@ -19,6 +19,8 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
         if {"rig", "cb3", "e_series"} & set(item.fixturenames):
             item.add_marker(pytest.mark.realtime)
+        elif item.path.parent.name in ("skills", "training") and "shared_console" not in item.fixturenames:
+            item.add_marker(pytest.mark.computing)
 
 
 @pytest.fixture

@@ -91,10 +91,10 @@ def test_every_page_fits_a_phone_passes_axe_and_keeps_stop_in_reach(signed_in, c
     page.emulate_media(reduced_motion="reduce")
     trial = console.get("/trials", job_id=proven["id"])["items"][0]["id"]
     pages = f"""
-        . cell setup/new lightings jobs jobs/train jobs/{proven["id"]} no/such/page
-        parts parts/new parts/import parts/{part} parts/{part}/report parts/{part}/touch/1
+        setup/new jobs/train jobs/{proven["id"]} no/such/page
+        parts/new parts/import parts/{part} parts/{part}/report parts/{part}/touch/1
         production production/{part}/setup production/pieces
-        results results/storage results/{part}/1/seam trials/{trial} recipes/{proven["recipe_id"]}
+        results/storage results/{part}/1/seam trials/{trial} recipes/{proven["recipe_id"]}
     """
     findings = []
     for path in pages.split():

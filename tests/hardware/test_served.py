@@ -50,7 +50,7 @@ def stands(rig, seconds=0.5):
 
 
 def test_teach_then_run_until_the_mount_changes(rig, e_series, plant, tmp_path):
-    plant.fit(rig)
+    plant.fit(rig, limits={"speed_mm_s": 25})
     place = plant.new_part()
     job = plant.start("teach", **place)
     asking = until(lambda: (found := plant.cell()["preflight"]) and found["asking"] and found)

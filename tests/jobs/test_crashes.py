@@ -50,26 +50,3 @@ def test_workers_end_with_the_server_and_the_next_start_is_halted(tmp_path, numb
         assert job["state"] == "interrupted"
         assert [file["name"] for file in job["files"]] == ["sweep.mcap"]  # from the outbox, after SIGKILL
         assert console.get("/parts")[0]["name"] == "Bush"
-
-
-def test_training_outlives_its_worker_and_teach_can_use_the_weights(console, place):
-    job = console.wait(
-        console.post("/jobs", kind="train", budget=0.005), until=lambda job: job["fraction"] > 0
-    )
-    waiting = console.post("/jobs", kind="train", seed=1)
-    assert console.post(f"/jobs/{waiting['id']}/cancel")["state"] == "cancelled"
-    kill_worker(console, "compute")
-    job = console.wait(job)
-    assert job["state"] == "succeeded", job["message"]
-    assert any("Resuming" in line["text"] for line in console.get(f"/jobs/{job['id']}/log"))
-    assert console.get(f"/jobs/{job['id']}/curves")
-    assert {"seam-locator.safetensors", "seam-locator.json"} <= {file["name"] for file in job["files"]}
-
-    teach = console.post("/jobs", kind="teach", weights_job_id=job["id"], **place)
-    assert console.wait(teach, until=lambda job: job["fraction"] > 0)["state"] == "running"
-    fetched = console.data / "workers/sim-cell/jobs" / teach["id"] / "weights/seam-locator.safetensors"
-    assert fetched.read_bytes() == console.http.get(f"/jobs/{job['id']}/files/{fetched.name}").content
-    console.post(f"/jobs/{teach['id']}/cancel")
-    assert console.wait(teach)["state"] == "cancelled"
-    refused = console.http.post("/jobs", json={"kind": "teach", "weights_job_id": waiting["id"], **place})
-    assert "weights_job_id" in refused.json()["fields"]

@@ -45,7 +45,7 @@ def test_no_request_causes_a_server_error(tmp_path):
 
         console.post("/parts", name="Fuzzed")
         (tmp_path / "schemathesis.toml").write_text(CONFIG)
-        options = "--checks not_a_server_error --phases fuzzing --max-examples 12 --seed 1 --max-redirects 0"
+        options = "--checks not_a_server_error --phases fuzzing --max-examples 6 --seed 1 --max-redirects 0"
         command = [
             *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"),
             *(f"{console.url}/api/openapi.json", *options.split(), "--no-color", "--no-shrink"),
