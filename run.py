@@ -80,9 +80,7 @@ def run_all_tests() -> int:
             with suppress(OSError):  # where Linux shares the cores out by session, this is what counts
                 Path(f"/proc/{spare.pid}/autogroup").write_text("19")
             lanes = ["-m", "not realtime and not computing", "--numprocesses=2", "--dist=loadgroup"]
-            codes = [
-                subprocess.call([*PYTEST, "--durations=10", *run]) for run in (["-m", "realtime"], lanes)
-            ]
+            codes = [subprocess.call([*PYTEST, *run]) for run in (["-m", "realtime"], lanes)]
             codes.append(spare.wait())
         finally:
             spare.terminate()
