@@ -10,6 +10,7 @@ from pegwise.bench.console import Console
 from tests.people import Person
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as `pegwise` does: spinning threads would starve a lane
+COMPUTING = ("bench", "cad", "cell", "sim", "skills", "training")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,7 +20,7 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
         if {"rig", "cb3", "e_series"} & set(item.fixturenames):
             item.add_marker(pytest.mark.realtime)
-        elif item.path.parent.name in ("skills", "training") and "shared_console" not in item.fixturenames:
+        elif item.path.parent.name in COMPUTING and "shared_console" not in item.fixturenames:
             item.add_marker(pytest.mark.computing)
 
 

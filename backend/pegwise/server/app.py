@@ -1,6 +1,7 @@
 """The web application. It expects a database that `pegwise.migrations` has brought up to date."""
 
 import asyncio
+import gc
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -88,6 +89,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         ]
         plc = PlcSwitch(services)
         chores.append(asyncio.create_task(plc.resume()))
+        gc.freeze()  # a full collection over all that has been imported would hold up a Stop
         yield {"services": services, "plc": plc}
         await plc.close()
         for chore in chores:

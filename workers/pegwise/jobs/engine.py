@@ -10,7 +10,7 @@ from dbos._serialization import DBOSDefaultSerializer
 from pegwise.core import queue
 from pegwise.core.settings import WorkerSettings
 
-POLL_S = 0.1
+POLL_S = 0.05
 CONNECTIONS = 4
 COMPUTE_RECOVERIES = 1000  # the server gives up on a job long before this
 

@@ -10,6 +10,8 @@ from pegwise.server.auth.credentials import Kind, digest_of, look_up
 from pegwise.server.problems import outage
 
 REMEMBERED_S = 600.0
+FRESH_S = 2.0
+"""An open console asks every second, so its Stop never waits for the database."""
 MAX_REMEMBERED = 10_000
 
 
@@ -22,7 +24,7 @@ class Admitted:
         key = kind, digest_of(secret)
         seen_s, known = self._recent.get(key, (0.0, None))
         known = known if stopping and time.monotonic() < seen_s + REMEMBERED_S else None
-        if known is not None and database.lost.is_set():
+        if known is not None and (database.lost.is_set() or time.monotonic() < seen_s + FRESH_S):
             return known
         try:
             with database.read() as session:
