@@ -74,7 +74,7 @@ def place(console):
 
 @pytest.fixture(scope="session")
 def proven(shared_console):
-    """A teach job that succeeded, for tests that need a part to run and do not count its results."""
+    """A teach job that succeeded, for tests that need a part to run. They leave its recipe in use."""
     part = shared_console.post("/parts", name="<i>../衬套")
     request = {"kind": "teach", "part_id": part["id"], "lighting_id": 1, "realtime": False, "seed": 1}
     job = shared_console.wait(shared_console.post("/jobs", **request))

@@ -161,6 +161,29 @@ def test_the_preview_and_the_gripper_need_no_hand_push(rig, plant):
         plant.console.post("/cells", **body | {"name": "Another"})
 
 
+def test_freedrive_holds_only_while_held(rig, plant):
+    plant.fit(rig)
+    job = plant.start("commission", step="freedrive")
+    with plant.console.watch(plant.id) as live, plant.console.jog(plant.id) as jog:
+
+        def answer(**order):
+            while (message := msgpack.unpackb(live.recv(60)))["stream"] != "jog":
+                live.send(msgpack.packb({"ack": message["stream"]}))
+                if message["stream"] == "heartbeat":
+                    assert plant.cell()["job"], plant.console.wait(job)["message"]
+            live.send(msgpack.packb({"ack": "jog"}))
+            jog.send(msgpack.packb({"ticket": message["ticket"], **order}))
+
+        answer()
+        rig.ask("push", force_n=[0, 0, 10])
+        assert stands(rig)
+        until(lambda: answer(axes=[0, 0, 1, 0, 0, 0]) or depth_mm(rig) < 5, pause_s=0)
+        time.sleep(0.5)
+        assert stands(rig)
+    plant.console.http.post(f"/jobs/{job['id']}/cancel")
+    assert plant.console.wait(job)["state"] == "cancelled"
+
+
 @pytest.mark.parametrize("rig", ["touch_rig"], indirect=True)
 def test_demonstrate_with_fingers_of_another_grid(rig, plant, tmp_path):
     plant.fit(rig, fingers=[finger.model_dump() | {"crop": CROP} for finger in rig.setup.fingers])

@@ -1,4 +1,4 @@
-"""The server's own tests of jobs, results, export, recipes and retention, on a real PostgreSQL."""
+"""The server's own tests of jobs, results, export, recipes, retention and production, on a real PostgreSQL."""
 
 from contextlib import ExitStack
 
@@ -12,7 +12,7 @@ from pegwise.core.errors import BadInput
 from pegwise.core.settings import DataFolder
 from pegwise.core.tables import Base
 from pegwise.migrations.upgrade import is_product_table, upgrade, whole_transaction
-from tests.server import test_hand_in, test_recipes, test_results, test_retention
+from tests.server import test_hand_in, test_production, test_recipes, test_results, test_retention
 
 offline, plant = test_hand_in.offline, test_hand_in.plant
 test_double_click = test_hand_in.test_a_double_click_makes_one_job
@@ -20,6 +20,7 @@ test_sums = test_results.test_sums_stay_in_step_with_trials_and_corrections
 test_corrections = test_results.test_a_correction_keeps_the_first_verdict_and_recipes_compare
 test_rollback = test_recipes.test_a_rollback_holds_for_the_next_run_and_is_remembered
 test_dropping = test_retention.test_good_recordings_go_first_and_nothing_else_is_lost
+test_tuning = test_production.test_a_tuned_recipe_is_tried_released_and_rolled_back
 
 
 @pytest.fixture(autouse=True)

@@ -1,36 +1,18 @@
 import hmac
 import json
-import queue
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+
+from tests.server.receiver import receiving
 
 
 @pytest.fixture
 def receiver(console):
-    """The webhook, set to a server on loopback that answers with `statuses` and then with 204."""
-    heard, statuses = queue.Queue(), []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            heard.put((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(statuses.pop(0) if statuses else 204)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        try:
-            assert console.get("/webhook")["url"] is None
-            console.http.put("/webhook", json={"url": f"http://127.0.0.1:{server.server_port}/key-in-path"})
-            yield heard, statuses
-        finally:
-            console.http.delete("/webhook")
-            server.shutdown()
+    with receiving() as (url, heard, statuses):
+        assert console.get("/webhook")["url"] is None
+        console.http.put("/webhook", json={"url": url})
+        yield heard, statuses
+        console.http.delete("/webhook")
 
 
 def blocked_run(console, proven, count):

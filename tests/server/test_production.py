@@ -3,6 +3,7 @@
 # ruff: noqa: F811
 
 import hashlib
+import json
 import uuid
 
 from sqlalchemy import update
@@ -12,6 +13,7 @@ from pegwise.core.part_setup import SIMULATED_SETUP, SIMULATED_WORKSPACE
 from pegwise.core.settings import DataFolder
 from pegwise.core.setup import Setup
 from pegwise.core.tables import CellRow, RecipeRow
+from tests.server.receiver import receiving
 from tests.server.test_hand_in import UPDATE, offline, plant  # noqa: F401
 
 URL = "/cells/sim/parts/1"
@@ -121,6 +123,23 @@ def test_a_warning_leaves_the_job_running_and_another_part_voids_the_changeover(
     other = plant.client.post("/api/parts", json={"name": "Pin"}).json()["id"]
     plant.work("teach", [None] * 10, part_id=other)
     assert "not changed over" in plant.ask("run", production={}).json()["detail"]
+
+
+def test_the_webhook_tells_once_of_each_warning_and_then_of_the_end(plant, tmp_path):
+    released(plant, tmp_path)
+    with receiving() as (url, heard, _):
+        plant.client.put("/api/webhook", json={"url": url}).raise_for_status()
+        job, _ = begin(plant, 1)
+        for text in ("The light has changed.", "<!everyone>"):
+            plant.say(job, "warnings", {"id": str(uuid.uuid4()), "text": text})
+        end(plant, job)
+        told = [json.loads(heard.get(timeout=10)[2]) for _ in range(3)]
+    assert [(each["event"], each["warning"]) for each in told] == [
+        ("job.warning", "The light has changed."),
+        ("job.warning", "<!everyone>"),
+        ("job.succeeded", None),
+    ]
+    assert len({each["id"] for each in told}) == 3 and "everyone" not in told[1]["text"]
 
 
 def test_a_changeover_loads_the_parts_tool_and_grip_into_a_real_cell(plant, tmp_path):

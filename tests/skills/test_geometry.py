@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 from pegwise.core.errors import TeachRefused
 from pegwise.core.scene import CameraSpec, LightingSpec, PartSpec, Scene
 from pegwise.models.dbem import distance_image, read_distance
+from pegwise.models.locator import MARGIN, SIDE
 from pegwise.sim.cell import SimCell
 from pegwise.skills.seam.belief import Belief, Sighting
+from pegwise.skills.seam.lessons import Examples
 from pegwise.skills.seam.methods import METHODS
 from pegwise.skills.seam.optics import Optics, Silhouette
 from pegwise.skills.seam.patches import Patches
 from pegwise.skills.seam.sweep import sweep_s
 from pegwise.skills.seam.tip import find_tip
-from pegwise.skills.seam.window import Window, circle, transform
+from pegwise.skills.seam.window import Window, circle, coverage, transform
 
 CENTRE = np.array([319.5, 239.5])
 seeded = settings(max_examples=60, derandomize=True, deadline=None)
@@ -104,3 +106,16 @@ def test_touch_reaches_a_hole_that_sight_missed(x_mm, y_mm):
         if np.hypot(*(tip - hole)) < 0.1:
             break
     assert np.hypot(*(tip - hole)) < 0.1
+
+
+@seeded
+@given(st.tuples(st.integers(-3, 3), st.integers(-3, 3)), st.booleans())
+def test_a_moved_or_mirrored_example_keeps_its_label_on_its_hole(by_px, mirror):
+    outline = coverage(np.array([[40.0, 42], [58, 42], [44, 55]]), SIDE)
+    hole_px = np.array([7.0, -4.0])
+    image = np.repeat(np.roll(outline, (-4, 7), (0, 1))[..., None], 3, axis=2)
+    example = Examples.of([(image, np.pad(image[..., 0], MARGIN), outline, hole_px)])
+    example = example.moved(torch.tensor(by_px))
+    example = example.mirrored() if mirror else example
+    assert torch.allclose(example.mouths(), example.images[:, 0] / 255, atol=1e-4)
+    assert torch.allclose(example.mouths(), 1 - example.bare(), atol=1e-4)

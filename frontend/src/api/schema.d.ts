@@ -357,7 +357,7 @@ export interface paths {
         get: operations["get_webhook"];
         /**
          * Set Webhook
-         * @description Another address gets a new secret. Nothing is sent until a job ends.
+         * @description Another address gets a new secret. Nothing is sent until a job warns or ends.
          */
         put: operations["set_webhook"];
         post?: never;
@@ -4839,7 +4839,7 @@ export interface components {
             last_error?: string | null;
             /**
              * Waiting
-             * @description Ended jobs that it has yet to be told of
+             * @description Warnings and ended jobs that it has yet to be told of
              * @default 0
              */
             waiting?: number;

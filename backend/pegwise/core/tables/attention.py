@@ -1,7 +1,7 @@
-"""What calls for a person: alarms, and the webhook that tells of ended jobs."""
+"""What calls for a person: alarms, and the webhook that tells of warnings and ended jobs."""
 
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -39,10 +39,12 @@ class WebhookRow(Base):
 
 
 class NoticeRow(Base):
-    """An ended job that the webhook has yet to be told of."""
+    """A job's warning, or without one its end, that the webhook has yet to be told of."""
 
     __tablename__ = "notices"
-    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id"))
+    warning: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime] = mapped_column(default=now)
 

@@ -28,7 +28,7 @@ router.include_router(setup.router)
 router.include_router(upkeep.router)
 
 
-def _link(server: Services, cell_id: str) -> CellLink:
+def link_of(server: Services, cell_id: str) -> CellLink:
     if cell_id not in server.hub.cells:
         raise Refusal(404, f"There is no cell {cell_id}.")
     return server.hub.cells[cell_id]
@@ -42,7 +42,7 @@ def drop_queued_motion(server: Services, cell_id: str, message: str) -> None:
 
 
 async def halt_cell(server: Services, cell_id: str, reason: str) -> None:
-    confirmed = await _link(server, cell_id).stop(reason)  # before any write, which might have to wait
+    confirmed = await link_of(server, cell_id).stop(reason)  # before any write, which might have to wait
     try:
         await run_in_threadpool(drop_queued_motion, server, cell_id, reason)
     except OperationalError as error:
@@ -87,7 +87,7 @@ async def reset_cell(server: Server, cell_id: str) -> Cell:
         return cell
     if cell.actions.reset.reason is not None:
         raise Refusal(409, cell.actions.reset.reason)
-    link = _link(server, cell_id)
+    link = link_of(server, cell_id)
     if link.owed_stop is not None:  # a Stop overtook this Reset, and wins
         raise Refusal(409, "The cell has just been stopped again.")
     if not await link.reset():

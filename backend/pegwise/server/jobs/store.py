@@ -8,12 +8,13 @@ from sqlalchemy.orm import Session
 
 from pegwise.core.jobs import ACTIVE, PROOF_TRIALS, JobState
 from pegwise.core.logs import event
-from pegwise.core.tables import JobRow, NoticeRow, RecipeRow, WebhookRow, now
+from pegwise.core.tables import JobRow, RecipeRow, now
 from pegwise.core.tables.accounts import AuditRow
 from pegwise.server.alarms.store import raise_alarm
 from pegwise.server.problems import Refusal
 from pegwise.server.production.store import note_end
 from pegwise.server.recipes import put_in_use
+from pegwise.server.webhook.store import notify
 
 NOTABLE = ("teach", "run", "demonstrate", "train", "tune")
 """The jobs that people walk away from, and want to hear the end of."""
@@ -52,8 +53,8 @@ def end_job(session: Session, job: JobRow, state: JobState, message: str) -> Non
     note_end(session, job)
     event("job ended", job_id=job.id, kind=job.kind, cell_id=job.cell_id, state=state, reason=message)
     raise_alarm(session, job)
-    if job.kind in NOTABLE and state != "cancelled" and session.scalar(select(WebhookRow.id)) is not None:
-        session.add(NoticeRow(job_id=job.id))
+    if job.kind in NOTABLE and state != "cancelled":
+        notify(session, job)
 
 
 def cancel_queued_motion(session: Session, cell_id: str, message: str) -> None:

@@ -21,6 +21,7 @@ from pegwise.core.tables.line import RequestRow
 from pegwise.server.context import Services
 from pegwise.server.jobs.store import active_jobs
 from pegwise.server.problems import Refusal
+from pegwise.server.production.store import production_of
 
 LOOK_S = 0.05
 _BETWEEN_PIECES_S = 2.0
@@ -104,7 +105,8 @@ def _repeat(session: Session, cell_id: str, asked: NewRequest, newest_only: bool
 
 def _serving_job(session: Session, cell_id: str, part_id: int) -> JobRow:
     job = next(iter(active_jobs(session, cell_id)), None)
-    if job is None or job.cancel_requested or (job.request.get("production") or {}).get("source") != "line":
+    production = None if job is None else production_of(job)
+    if job is None or job.cancel_requested or production is None or production.source != "line":
         raise LineRefusal("not_ready", NOT_WAITING)
     if job.part_id != part_id:
         raise LineRefusal("wrong_part", f"The cell is making part {job.part_id}, and not {part_id}.")

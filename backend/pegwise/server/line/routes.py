@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from pegwise.core.orders import Label
 from pegwise.server.auth.roles import needs
+from pegwise.server.cells.routes import link_of
 from pegwise.server.context import Server
 from pegwise.server.line import plc
 from pegwise.server.line.requests import LineRequest, NewRequest, find_request, result, show_request, submit
@@ -28,8 +29,7 @@ async def request_piece(
     wait_s: Annotated[float, Query(ge=0, le=600)] = 120,
 ) -> LineRequest:
     """Make one piece, and answer with its result. **This moves the robot.** A repeat moves nothing."""
-    if cell_id not in server.hub.cells:
-        raise Refusal(404, f"There is no cell {cell_id}.")
+    link_of(server, cell_id)
     shown = await result(server, await submit(server, cell_id, body), wait_s)
     response.status_code = 202 if shown.outcome is None else 200
     return shown

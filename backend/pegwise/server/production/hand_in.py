@@ -14,6 +14,7 @@ from pegwise.server.alarms.store import close_warnings
 from pegwise.server.context import Server, Worker
 from pegwise.server.problems import Refusal
 from pegwise.server.production.store import mode_of
+from pegwise.server.webhook.store import notify
 from pegwise.server.workers.hand_in import own_job
 
 router = APIRouter()
@@ -39,6 +40,7 @@ def add_warning(server: Server, worker: Worker, job_id: UUID, warning: NewWarnin
         if known is None and job.cell_id is not None:
             close_warnings(session, job)
             session.add(AlarmRow(job_id=job.id, warning=warning.text, warning_id=warning.id))
+            notify(session, job, warning.text)
     server.hub.announce_change()
 
 

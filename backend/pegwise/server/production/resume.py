@@ -5,9 +5,9 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from pegwise.core.orders import Production
 from pegwise.core.part_setup import PartSetup
 from pegwise.core.tables import JobRow, PartSetupRow, TrialRow
+from pegwise.server.production.store import production_of
 
 
 def seated_by(session: Session, job: JobRow) -> int:
@@ -19,7 +19,8 @@ def resumed(session: Session, job: JobRow, *, skip: bool) -> dict[str, Any]:
 
     A tray that ran out is taken to have been replaced.
     """
-    production = Production(**job.request["production"])
+    production = production_of(job)
+    assert production is not None
     setup = PartSetup(**session.get_one(PartSetupRow, (job.cell_id, job.part_id)).setup)
     last = session.scalar(select(TrialRow).filter_by(job_id=job.id).order_by(TrialRow.serial.desc()).limit(1))
     done, slot = int(skip), production.first_slot

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from pegwise.core.orders import Mode
+from pegwise.core.orders import Mode, Production
 from pegwise.core.part_setup import PartSetup
 from pegwise.core.setup import Setup
 from pegwise.core.tables import CellRow, JobRow, PartSetupRow, RecipeInUseRow, RecipeRow
@@ -14,10 +14,15 @@ from pegwise.server.setup.store import needing_proof, setup_of
 NO_SETUP = "This part has no set-up on this cell. An engineer teaches its poses first."
 
 
-def mode_of(job: JobRow) -> Mode | None:
+def production_of(job: JobRow) -> Production | None:
     """None for any job but production."""
-    mode: Mode | None = (job.request.get("production") or {}).get("mode")
-    return mode
+    asked = job.request.get("production")
+    return None if asked is None else Production(**asked)
+
+
+def mode_of(job: JobRow) -> Mode | None:
+    production = production_of(job)
+    return None if production is None else production.mode
 
 
 def with_tool(cell: Setup, part: PartSetup) -> Setup:

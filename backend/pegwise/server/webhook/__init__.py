@@ -1,1 +1,1 @@
-"""The webhook, which tells another system of each job that ends. It is off until an admin sets it."""
+"""The webhook, which tells another system of warnings and ended jobs. It is off until an admin sets it."""

@@ -60,13 +60,15 @@ def _next_due(server: Services) -> tuple[WebhookRow, UUID, dict[str, Any]] | Non
             return None
         job = show_job(notice.job)
     # Chat services read markup in `text`, so it holds nothing that a user typed.
-    text = f"Pegwise: {job.kind} job {job.number} {job.state}. {server.settings.url()}/jobs/{job.id}"
-    return hook, job.id, {"event": f"job.{job.state}", "text": text, "job": job.model_dump(mode="json")}
+    event, news = (job.state, job.state) if notice.warning is None else ("warning", "has a warning")
+    text = f"Pegwise: {job.kind} job {job.number} {news}. {server.settings.url()}/jobs/{job.id}"
+    message = {"id": str(notice.id), "event": f"job.{event}", "text": text, "warning": notice.warning}
+    return hook, notice.id, message | {"job": job.model_dump(mode="json")}
 
 
-def _settle(server: Services, job_id: UUID, delivered: bool) -> None:
+def _settle(server: Services, notice_id: UUID, delivered: bool) -> None:
     with server.database.write() as session:
-        if (notice := session.get(NoticeRow, job_id)) is None:
+        if (notice := session.get(NoticeRow, notice_id)) is None:
             return
         if delivered or notice.attempts >= len(RETRY_AFTER_S):
             session.delete(notice)
@@ -79,9 +81,9 @@ async def deliver_notices(server: Services) -> None:
     while True:
         try:
             while (due := await run_in_threadpool(_next_due, server)) is not None:
-                hook, job_id, message = due
+                hook, notice_id, message = due
                 error = await deliver(server, hook, message)
-                await run_in_threadpool(_settle, server, job_id, error is None)
+                await run_in_threadpool(_settle, server, notice_id, error is None)
         except Exception:  # a full disk, say: later notices must still go
             if not server.database.lost.is_set():
                 log.exception("The webhook met an error.")

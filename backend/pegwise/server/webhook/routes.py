@@ -30,7 +30,7 @@ class Webhook(BaseModel):
     secret: str | None = Field(default=None, description="The key of each message's signature")
     last_tried_at: datetime | None = None
     last_error: str | None = None
-    waiting: int = Field(default=0, description="Ended jobs that it has yet to be told of")
+    waiting: int = Field(default=0, description="Warnings and ended jobs that it has yet to be told of")
 
 
 def _stored(server: Services) -> WebhookRow | None:
@@ -44,13 +44,13 @@ def get_webhook(server: Server) -> Webhook:
         return Webhook()
     shown = Webhook.model_validate(row, from_attributes=True)
     with server.database.read() as session:
-        shown.waiting = session.scalars(select(func.count(NoticeRow.job_id))).one()
+        shown.waiting = session.scalars(select(func.count(NoticeRow.id))).one()
     return shown
 
 
 @router.put("/webhook", openapi_extra=ADMIN)
 def set_webhook(server: Server, call: Request, body: NewWebhook) -> Webhook:
-    """Another address gets a new secret. Nothing is sent until a job ends."""
+    """Another address gets a new secret. Nothing is sent until a job warns or ends."""
     with server.database.write() as session:
         if session.scalar(select(WebhookRow.url)) != str(body.url):
             session.execute(delete(WebhookRow))

@@ -19,7 +19,7 @@ function WebhookForm({ hook }: { hook: Schemas["Webhook"] }) {
     <Form onSubmit={() => save.mutate({ body: { url: url.trim() } })}>
       <TextInput
         label="Address"
-        description="Gets a JSON message when a job finishes, fails or is halted."
+        description="Gets a JSON message when a job finishes, fails, is halted or warns of drift."
         inputMode="url"
         value={url}
         error={wrong}

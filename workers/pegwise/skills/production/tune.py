@@ -15,8 +15,9 @@ from pegwise.skills.seam.lessons import Examples, Lessons, place_loss
 from pegwise.skills.seam.recipe import Recipe
 from pegwise.skills.seam.tuning import OnStep, fit_locator, held_back
 
-_STEPS_A_PIECE, _MOST_STEPS = 9, 3000
-_RATE, _SWAP_SHARE, _WAY_WEIGHT = 3e-3, 0.3, 10.0
+_STEPS_A_PIECE, _MOST_STEPS = 18, 3000
+_RATE, _SWAP_SHARE, _WAY_WEIGHT = 4e-3, 0.3, 20.0
+_MOVE_PX, _MIRROR_SHARE, _TINT = 3, 0.3, 0.2
 
 
 class Tuned(NamedTuple):
@@ -27,7 +28,8 @@ class Tuned(NamedTuple):
 
 class _Pieces(Lessons):
     """Only the way from tip to hole is known exactly, so that is what the encoder is mostly scored on. The
-    pieces bring real shadows and grasps, and need none of the made-up ones that Teach adds."""
+    pieces bring real shadows and grasps, and need none of the made-up ones that Teach adds. Their frames are
+    few, and would be learnt by heart unless they were moved, mirrored and tinted."""
 
     def __init__(self, taught: Examples, true: Examples) -> None:
         super().__init__(true, 0, _SWAP_SHARE, surfaces=48)
@@ -35,10 +37,14 @@ class _Pieces(Lessons):
 
     def loss(self, encoder: Locator, count: int, *, any_cell: bool) -> Tensor:
         which = self._some(len(self._visible), count)
-        taught, true = self._taught.pick(which), self.examples.pick(which)
+        by_px = self._some(2 * _MOVE_PX + 1, 2) - _MOVE_PX
+        taught, true = self._taught.pick(which).moved(by_px), self.examples.pick(which).moved(by_px)
+        if self._uniform(1) < _MIRROR_SHARE:
+            taught, true = taught.mirrored(), true.mirrored()
         swap = (self._uniform(count) < self._swap_share)[:, None, None] * (1 - true.mouths()) * true.bare()
         pattern = self._surfaces[self._some(len(self._surfaces), count)]
-        images = (taught.images * (1 + swap[:, None] * (pattern - 1))).clamp(max=255)
+        tint = (_TINT * (self._uniform(count, 3, 1, 1) + self._uniform(count, 1, 1, 1) - 1)).exp()
+        images = (taught.images * tint * (1 + swap[:, None] * (pattern - 1))).clamp(max=255)
         heat, tips = encoder(images, taught.pegs / 255, taught.outlines / 255), true.holes - taught.holes
         way = encoder.place(heat.hole, near=true.holes).mean - encoder.place(heat.tip, near=tips).mean
         miss = ((way - taught.holes).square().sum(dim=1) + 1e-4).sqrt() * self._visible[which]

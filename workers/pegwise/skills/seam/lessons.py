@@ -32,6 +32,20 @@ class Examples(NamedTuple):
     def pick(self, which: Tensor | slice) -> "Examples":
         return Examples(*(part[which] for part in self))
 
+    def mirrored(self) -> "Examples":
+        images, pegs, outlines = (part.flip(-1) for part in self[:3])
+        return Examples(images, pegs, outlines, self.holes * torch.tensor([-1, 1]))
+
+    def moved(self, by_px: Tensor) -> "Examples":
+        """With peg and hole moved by whole pixels in x and y, which blurs nothing."""
+
+        def move(pictures: Tensor) -> Tensor:
+            side = pictures.shape[-1]
+            columns, rows = (torch.arange(side) - by_px[:, None]).clamp(0, side - 1)
+            return pictures[..., rows, :][..., columns]
+
+        return Examples(move(self.images), move(self.pegs), self.outlines, self.holes + by_px)
+
     def mouths(self) -> Tensor:
         """The hole's mouth in each image, from 0 to 1, whether the peg hides it or not."""
         return shifted(self.outlines / 255, self.holes)
@@ -86,8 +100,7 @@ class Lessons:
         """With `any_cell`, batches are also mirrored and recoloured, which a taught cell has no use for."""
         batch = self.examples.pick(self._some(len(self.examples.holes), count))
         if any_cell and self._uniform(1) < 0.5:
-            images, pegs, outlines = (part.flip(-1) for part in batch[:3])
-            batch = Examples(images, pegs, outlines, batch.holes * torch.tensor([-1, 1]))
+            batch = batch.mirrored()
         mouths, bare = batch.mouths(), batch.bare()
         images = batch.images.float()
         if any_cell:
