@@ -6,7 +6,8 @@ export default defineConfig({
   build: {
     outDir: "../backend/pegwise/server/static",
     emptyOutDir: true,
-    // All but the replay player and the 3-D view is one script, so a page that is open during an upgrade can still stop a cell.
+    // All but the replay player and the 3-D view is one script, so a page that is open during an upgrade
+    // can still stop a cell.
     chunkSizeWarningLimit: 1100,
     license: { fileName: "licenses.md" },
   },

@@ -15,9 +15,11 @@ COMPUTING = ("bench", "cad", "cell", "sim", "skills", "training")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two lanes that never change, so that the shared console always sees its tests in the same order."""
+    """Two lanes that never change, so that a lane's console always sees its tests in the same order. The
+    touch skill's tests need no taught part, and go with those that start their own, to even the lanes out."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("shared" if "shared_console" in item.fixturenames else "own"))
+        shared = "shared_console" in item.fixturenames and item.path.name != "test_touch.py"
+        item.add_marker(pytest.mark.xdist_group("shared" if shared else "own"))
         if {"rig", "cb3", "e_series"} & set(item.fixturenames):
             item.add_marker(pytest.mark.realtime)
         elif item.path.parent.name in COMPUTING and "shared_console" not in item.fixturenames:

@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 from tests.console import driver
 from tests.console.driver import button, choose, expect_job_succeeds, go, link, panel, step
 
+FAST = "As fast as possible"
 TOP = {"x": 0, "y": 0, "width": driver.DESKTOP["width"]}
 MID_INSERTION = r"""() => {
     const depthMm = parseFloat(document.querySelector('[aria-label=Depth] span').textContent);
@@ -93,27 +94,30 @@ def invite_people(page, images):
     go(page, "Operate")
 
 
-def teach_and_run_fast(page, lighting):
+def teach_and_run(page, lighting, teach_pace=FAST):
     page.get_by_role("combobox", name="Lighting").click()
     page.get_by_role("option", name=lighting).click()
-    choose(page, "As fast as possible")
     page.get_by_label("Insertions", exact=True).fill("30")
-    for kind in ("Teach", "Run"):
+    for kind, pace in (("Teach", teach_pace), ("Run", FAST)):
+        choose(page, pace)
+        clicked = time.monotonic()
         button(page, kind).click()
         expect(panel(page, "Current job")).to_be_visible()
         expect_job_succeeds(page, kind)
+        if pace != FAST:
+            print(f"The same for a second lighting: {time.monotonic() - clicked:.1f} s")
 
 
 def fill_the_matrix(page, images):
-    teach_and_run_fast(page, "Low side lamp")
+    teach_and_run(page, "Low side lamp", "Real time")
     go(page, "Parts")
     link(page, "New part").click()
     page.get_by_label("Part name").fill("Hex spacer")
     page.get_by_role("radio", name="Hexagon").click()
     button(page, "Save without teaching").click()
     link(page, "Teach…").first.click()
-    teach_and_run_fast(page, "Dim")
-    teach_and_run_fast(page, "Overhead")
+    teach_and_run(page, "Dim")
+    teach_and_run(page, "Overhead")
     go(page, "Results")
     expect(panel(page, "By part and lighting")).to_contain_text("Hex spacer")
     save(page, images / "results.png", clip=TOP | {"height": 570})

@@ -1,4 +1,4 @@
-"""The server's own tests of jobs, results, export, recipes, retention and production, on a real PostgreSQL."""
+"""The server's own tests of jobs, results, recipes, retention and production, on a real PostgreSQL."""
 
 from contextlib import ExitStack
 

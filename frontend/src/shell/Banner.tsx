@@ -34,7 +34,7 @@ export function Banner() {
       </span>
       {alarm && !lost && (
         <Button component={Link} to="/alarms" variant="default" size="compact-sm" flex="none">
-          Recover
+          {alarm.warning ? "See why" : "Recover"}
         </Button>
       )}
     </div>
