@@ -13,6 +13,7 @@ import httpx
 import msgpack
 import pytest
 import uvicorn
+from sqlalchemy import update
 from websockets.sync.client import connect
 
 from pegwise.core.database import Database
@@ -251,3 +252,19 @@ def test_a_file_that_does_not_match_its_hash_is_refused(plant):
     route = f"/api/worker/artifacts/{'0' * 64}"
     assert plant.client.put(route, content=b"other", headers=plant.as_worker("sim")).status_code == 422
     assert plant.client.get(route, headers=plant.as_worker("sim")).status_code == 404
+
+
+def test_live_data_does_not_wait_for_the_write_that_a_halt_causes(offline, tmp_path):
+    url = f"ws://127.0.0.1:{offline.client.base_url.port}/api/cells/sim/live"
+    user = {"Authorization": offline.client.headers["Authorization"]}
+    halt = {"cause": "stop", "reason": "Stopped.", "since": "2027-01-01T06:00:00Z"}
+    with offline.link("sim") as link, connect(url, additional_headers=user, proxy=None) as viewer:
+        job = offline.ask("teach").json()
+        with Database(DataFolder(tmp_path).database_url).write() as session:
+            session.execute(update(CellRow).values(preflight=None))  # which holds the database's lock
+            link.send(msgpack.packb({"stream": "status", "halt": halt}))
+            link.send(msgpack.packb({"stream": "wrist", "wall_s": time.time()}))
+            while msgpack.unpackb(viewer.recv(3))["stream"] != "wrist":
+                pass
+            assert offline.get(f"/jobs/{job['id']}")["state"] == "queued"
+        offline.until(lambda: offline.get(f"/jobs/{job['id']}")["state"] == "cancelled")

@@ -2,7 +2,12 @@ import os
 import shutil
 import uuid
 
+from sqlalchemy import update
+
+from pegwise.core.database import Database
 from pegwise.core.sensors import Sensors
+from pegwise.core.settings import DataFolder
+from pegwise.core.tables import TrialRow
 from pegwise.server import retention
 from tests.server import test_hand_in
 from tests.server.records import run, teach, trial, upload
@@ -63,3 +68,15 @@ def test_good_recordings_go_first_and_nothing_else_is_lost(plant, tmp_path, monk
     assert plant.get("/results") == results
     for route in (f"/recipes/{recipe}/file", f"/demonstrations/{shown['id']}/recording"):
         assert plant.client.get(f"/api{route}").status_code == 200
+
+
+def test_the_newest_trials_are_counted_across_a_gap_in_their_serials(plant, tmp_path, monkeypatch):
+    monkeypatch.setattr(retention, "NEWEST", 2)
+    monkeypatch.setattr(retention, "SPARE_BYTES", shutil.disk_usage(tmp_path).total)
+    teach(plant)
+    run(plant, rows := [trial(recording=upload(plant, os.urandom(KB))) for _ in range(3)])
+    with Database(DataFolder(tmp_path).database_url).write() as session:
+        last = update(TrialRow).filter_by(id=uuid.UUID(rows[-1]["id"]))
+        session.execute(last.values(serial=TrialRow.serial + 32))
+    plant.client.put("/api/retention", json={"limit_gb": 50})
+    assert [plant.get(f"/trials/{row['id']}")["has_recording"] for row in rows] == [False, True, True]

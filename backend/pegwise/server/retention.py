@@ -73,10 +73,12 @@ def _drop_some(server: Services) -> bool:
     if max(over, short) <= 0:
         return False
     with server.database.write() as session:
-        last = session.scalar(select(func.max(TrialRow.serial))) or 0
+        # Serials have gaps: PostgreSQL skips some at each crash.
+        newest = select(TrialRow.serial).order_by(TrialRow.serial.desc()).offset(NEWEST - 1).limit(1)
+        first_new = session.scalar(newest) or 0
         noted = TrialRow.serial.in_(select(TrialNoteRow.trial_serial))
         rank = case(
-            (TrialRow.serial > last - NEWEST, 3),
+            (TrialRow.serial >= first_new, 3),
             (or_(noted, TrialRow.purpose == "proof"), 2),
             (or_(TrialRow.success, TrialRow.failure == "stopped"), ROUTINE),
             else_=1,

@@ -74,6 +74,8 @@ class Stream:
             self._wake.clear()
             for _ in range(len(self._waiting)):
                 item = self._waiting.popleft()
+                if callable(item):  # closing a file takes a while, and viewers wait to see the arm at rest
+                    self._publish_samples()
                 try:
                     item() if callable(item) else self._handle(item)
                 except Exception:  # a full disk, say: the motion must end in good order all the same

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 import msgpack
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
@@ -15,6 +14,8 @@ from pegwise.core.workers import INSTANCE_HEADER, WorkerHealth
 from pegwise.server.cells.routes import drop_queued_motion
 from pegwise.server.context import Server, Services, Worker
 
+MAX_WAITING_STATUSES = 100
+
 router = APIRouter()
 
 
@@ -26,20 +27,25 @@ async def link_worker(server: Server, worker: Worker, socket: WebSocket) -> None
     presence.hang_up()  # a socket that the worker has given up may still look open from here
     deadline = asyncio.timeout(None)
     try:
-        async with deadline:
+        async with deadline, asyncio.TaskGroup() as tasks:
             presence.deadline, presence.instance, presence.refusal = deadline, instance, None
             await socket.accept()
             event("worker connected", worker=worker.name)
+            statuses: asyncio.Queue[CellStatus | None] = asyncio.Queue(MAX_WAITING_STATUSES)
             if worker.cell_id is None:
                 server.hub.seen_workers.add(worker.name)
+            else:
+                tasks.create_task(_hear_statuses(server, worker.name, worker.cell_id, socket, statuses))
             async for packed in socket.iter_bytes():
                 message = msgpack.unpackb(packed)
                 if message["stream"] == "health":
                     presence.hear(WorkerHealth.model_validate(message))
+                elif worker.cell_id is not None and message["stream"] == "status":
+                    await statuses.put(CellStatus.model_validate(message))
                 elif worker.cell_id is not None:
-                    await _hear_cell(server, worker.cell_id, socket, message)
-                    server.hub.seen_workers.add(worker.name)
-    except (TimeoutError, WebSocketDisconnect):
+                    server.hub.cells[worker.cell_id].feed.publish(message)
+            await statuses.put(None)
+    except* (TimeoutError, WebSocketDisconnect):
         pass
     finally:
         event("worker left", worker=worker.name)
@@ -50,18 +56,22 @@ async def link_worker(server: Server, worker: Worker, socket: WebSocket) -> None
             await _drop_queued(server, worker.cell_id, "The cell's worker went away before the job started.")
 
 
-async def _hear_cell(server: Services, cell_id: str, socket: WebSocket, message: dict[str, Any]) -> None:
+async def _hear_statuses(
+    server: Services, name: str, cell_id: str, socket: WebSocket, statuses: asyncio.Queue[CellStatus | None]
+) -> None:
+    """In their order, until None. A halt writes to the database, which live data must not wait for."""
     link = server.hub.cells[cell_id]
-    if message["stream"] != "status":
-        return link.feed.publish(message)
-    link.hear(CellStatus.model_validate(message))
-    if link.socket is not socket:  # the cell counts as online only once its halt is known
-        link.socket = socket
-        if link.owed_stop is not None:
-            await socket.send_text(link.owed_stop[0].model_dump_json())
-    if link.halt is not None:
-        await _drop_queued(server, cell_id, link.halt.reason)
-    server.hub.announce_change()
+    while (status := await statuses.get()) is not None:
+        link.hear(status)
+        if link.socket is not socket:  # the cell counts as online only once its halt is known
+            link.socket = socket
+            if link.owed_stop is not None:
+                with suppress(RuntimeError):  # it has just closed, and the Stop is still owed
+                    await socket.send_text(link.owed_stop[0].model_dump_json())
+        if link.halt is not None:
+            await _drop_queued(server, cell_id, link.halt.reason)
+        server.hub.seen_workers.add(name)
+        server.hub.announce_change()
 
 
 async def _drop_queued(server: Services, cell_id: str, reason: str) -> None:

@@ -49,7 +49,10 @@ export function AlarmsPage() {
   const open = useOpenAlarms();
   const { cells } = useCells();
   return (
-    <Page title="Alarms" about="A job that ends early or warns waits here until someone decides how to go on.">
+    <Page
+      title="Alarms"
+      about="A job that ends early or warns waits here until someone decides how to go on."
+    >
       <Loaded query={open}>
         {({ items }) =>
           items.length ? (
