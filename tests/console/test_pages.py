@@ -19,7 +19,7 @@ def test_link_signs_in_once(page, console, faults):
     button(page, "Account").click()
     with faults.expected("status of 401|WebSocket connection"):
         page.get_by_role("menuitem", name="Sign out").click()
-        expect(page.get_by_role("heading")).to_have_text("Sign in to Pegwise")
+        expect(page.get_by_role("heading", name="Sign in to Pegwise")).to_be_visible()
         page.goto(url)
         expect(page.get_by_role("alert")).to_contain_text("has been used")
 
