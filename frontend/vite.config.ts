@@ -8,7 +8,7 @@ export default defineConfig({
     emptyOutDir: true,
     // All but the replay player and the 3-D view is one script, so a page that is open during an upgrade
     // can still stop a cell.
-    chunkSizeWarningLimit: 1100,
+    chunkSizeWarningLimit: 1000,
     license: { fileName: "licenses.md" },
   },
 });
